@@ -84,11 +84,13 @@ describe('For any input', () => {
     holds(
       fc.property(rows, limits, (all, limit) => {
         const chunks = batchRows(all, limit);
-        assert.equal(JSON.stringify(chunks.flatMap(({ body }) => JSON.parse(body).rows)), JSON.stringify(all));
-        for (const { body, bytes, rows: inside } of chunks) {
-          assert.equal(bytes, Buffer.byteLength(body));
+        assert.equal(
+          JSON.stringify(chunks.flatMap(({ body }) => JSON.parse(body.toString()).rows)),
+          JSON.stringify(all),
+        );
+        for (const { body, rows: inside } of chunks) {
           assert.ok(inside.length > 0 && inside.length <= limit.rows);
-          assert.ok(bytes <= limit.bytes || inside.length === 1);
+          assert.ok(body.length <= limit.bytes || inside.length === 1);
         }
       }),
     );

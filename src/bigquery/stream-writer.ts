@@ -15,8 +15,8 @@ export function createStreamWriter(
 ): Writer {
   return {
     encode: (all) =>
-      batchRows(all).map(({ rows, bytes, body }) => {
-        if (bytes <= MAX_REQUEST_BYTES) return { rows: rows.length, body };
+      batchRows(all).map(({ rows, body }) => {
+        if (body.length <= MAX_REQUEST_BYTES) return { rows: rows.length, body };
         throw tooLargeError(definition, String(rows[0]?.json[definition.idColumn]), "BigQuery's 10 MB");
       }),
 

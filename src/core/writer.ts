@@ -9,7 +9,7 @@ export interface InsertRow {
 /** Rows that are encoded to go out together. Only the writer that made `body` knows what is in it. */
 export interface Batch {
   rows: number;
-  body: string;
+  body: Buffer;
 }
 
 /** One object written to one table. */
