@@ -5,6 +5,7 @@ import type { Chunk, Contents, Mapped, MapRules } from '../core/page.js';
 import type { Recent } from '../core/recent.js';
 import { fingerprintOf, type MappedRecord, mapPage, pickColumns } from '../objects/rows.js';
 import { definitionOf, type Shop, visibilityOf, writerOf } from './shop.js';
+import { inTurn } from './turns.js';
 
 export interface PageOfJob extends Contents {
   job: Job;
@@ -35,8 +36,7 @@ export function packRows(shop: Shop, job: Job, records: Omit<MappedRecord, 'upda
     .map(({ rows: count, body }) => ({ rows: count, packed: shop.packer.pack(body) }));
 }
 
-/** Turns a page into chunks of rows, without those that BigQuery has already or the filter excludes. */
-export function map(shop: Shop, { rules, ...page }: PageOfJob & { rules: MapRules }): Mapped {
+function mapNow(shop: Shop, page: PageOfJob, rules: MapRules): Mapped {
   const all = unpackPage(shop, page, rules.skipped);
   const records = all.filter(({ excluded }) => !excluded);
   const excluded = page.job.filter && all.filter((record) => record.excluded).map(({ id }) => id);
@@ -55,4 +55,9 @@ export function map(shop: Shop, { rules, ...page }: PageOfJob & { rules: MapRule
   });
   const chunks = packRows(shop, page.job, changed, rules.bareIdsExcept);
   return { unchanged: records.length - changed.length, recent, chunks, excluded };
+}
+
+/** Turns a page into chunks of rows, without those that BigQuery has already or the filter excludes. */
+export function map(shop: Shop, { rules, ...page }: PageOfJob & { rules: MapRules }): Promise<Mapped> {
+  return inTurn(() => mapNow(shop, page, rules));
 }
