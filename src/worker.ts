@@ -60,7 +60,11 @@ export function withWorker<Result>(
   return withClient(config, async (client) => {
     const shops = configs.map((each) => openShop(each, client, Runtime.instance().metricMeter));
     for (const { shopify } of shops) shopify.signIn();
-    const connection = await NativeConnection.connect(connectionOptionsOf(config));
+    // Pages are compressed already. The SDK's gzip would cost both ends time, and only take back Base64's third.
+    const connection = await NativeConnection.connect({
+      ...connectionOptionsOf(config),
+      grpcCompression: { codec: 'none' },
+    });
     const worker = await Worker.create({
       ...WORKER_OPTIONS,
       ...(config.folder && optionsForMany(shops.length)),
