@@ -12,6 +12,13 @@ export const FOLDERS = envPaths('shopify-bq', { suffix: '' });
 /** Where `start` has its server keep the cursors. */
 export const DATABASE = join(FOLDERS.data, 'temporal.db');
 
+const FEWER_WRITES = [
+  // With a write-ahead log, a commit syncs one file once.
+  ...['--sqlite-pragma', 'journal_mode=WAL'],
+  // A worker that has room takes up a step in the same commit that schedules it.
+  ...['--dynamic-config-value', 'system.enableActivityEagerExecution=true'],
+];
+
 export interface LocalServerOptions {
   /** Without it, the server forgets everything when it stops. */
   dbFilename?: string;
@@ -63,8 +70,8 @@ export async function startLocalServer({ dbFilename, port, ui = false }: LocalSe
         dbFilename,
         startupTimeout: '30 seconds',
         log: { format: 'text', level: 'never' },
-        // Its banner would land on standard output. With a write-ahead log, a commit syncs one file once.
-        extraArgs: ['--output', 'json', ...(dbFilename ? ['--sqlite-pragma', 'journal_mode=WAL'] : [])],
+        // Its banner would land on standard output.
+        extraArgs: ['--output', 'json', ...(dbFilename ? FEWER_WRITES : [])],
       },
     });
     const { address } = environment;
