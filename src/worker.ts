@@ -60,7 +60,7 @@ export function withWorker<Result>(
   return withClient(config, async (client) => {
     const shops = configs.map((each) => openShop(each, client, Runtime.instance().metricMeter));
     for (const { shopify } of shops) shopify.signIn();
-    // Pages are compressed already. The SDK's gzip would cost both ends time, and only take back Base64's third.
+    // Pages are compressed already. The SDK's gzip would cost both ends time, and only undo what Base64 adds.
     const connection = await NativeConnection.connect({
       ...connectionOptionsOf(config),
       grpcCompression: { codec: 'none' },
