@@ -104,7 +104,11 @@ async function tryCommands({ shopify, bigquery }) {
   assert.match(await run('sql'), /CREATE TABLE/);
   await run('setup', '--location', 'US', '--yes');
   shopify.orders.seed(ORDERS, (index) => shopify.now() - (index + 1) * 3_600_000);
-  await during('start', () => until('the first sync', async () => (await bigquery.rows()).length === ORDERS));
+  await during('start', async () => {
+    // Rows arrive before the cursor moves. If the run were stopped in between, the next sync could send them again.
+    await until('the first sync', async () => (await report('status')).streams[0].lastSuccess);
+    assert.equal((await bigquery.rows()).length, ORDERS);
+  });
   await during('worker', async () => {
     assert.match(await run('schedule'), /Updated the schedule/);
     await run('doctor');
