@@ -2,6 +2,7 @@ import { Client, Connection } from '@temporalio/client';
 import type { Config } from '../config/index.js';
 import { messageOf, SyncError } from '../core/errors.js';
 import { excerpt } from '../core/redact.js';
+import { retryWhileOpen } from './retries.js';
 
 export const DEFAULT_ADDRESS = '127.0.0.1:7233';
 const CONNECT_TIMEOUT_MS = 4000;
@@ -16,7 +17,14 @@ export function connectionOptionsOf({
 export async function connect(config: Config, connectTimeout = CONNECT_TIMEOUT_MS): Promise<Client> {
   const { address, apiKey, tls, metadata } = connectionOptionsOf(config);
   const { namespace = 'default' } = config.temporal;
-  const connection = Connection.lazy({ address, apiKey, tls, metadata, connectTimeout });
+  const connection = Connection.lazy({
+    address,
+    apiKey,
+    tls,
+    metadata,
+    connectTimeout,
+    interceptors: [retryWhileOpen],
+  });
   try {
     await connection.ensureConnected();
     await connection.withDeadline(Date.now() + CONNECT_TIMEOUT_MS, () =>

@@ -4,6 +4,7 @@ import { activityInfo } from '@temporalio/activity';
 import { Client, Connection } from '@temporalio/client';
 import { NativeConnection, Worker } from '@temporalio/worker';
 import { type Activities, createActivities } from '../../src/activities/index.js';
+import { retryWhileOpen } from '../../src/temporal/retries.js';
 import { WORKER_OPTIONS } from '../../src/worker.js';
 // Installs the quiet runtime that all tests share.
 import '../support/rig.js';
@@ -22,7 +23,7 @@ export interface Stage {
 
 /** One worker for many histories at once, since creating one costs more than playing one. */
 export async function withStage<Result>(address: string, work: (stage: Stage) => Promise<Result>) {
-  const client = new Client({ connection: await Connection.connect({ address }) });
+  const client = new Client({ connection: await Connection.connect({ address, interceptors: [retryWhileOpen] }) });
   const connection = await NativeConnection.connect({ address });
   const taskQueue = `simulation-${randomBytes(4).toString('hex')}`;
   const performers = new Map<string, Performer>();
