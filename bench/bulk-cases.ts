@@ -1,5 +1,5 @@
 import { DAY_MS, floorToSecond, iso } from '../src/core/instants.js';
-import { exclusiveEnd, type TimeRange } from '../src/core/window.js';
+import { exclusiveEnd, type TimeRange } from '../src/core/time-range.js';
 import { exportAhead, type Files, measureBareLoop } from './bulk-baseline.js';
 import type { Case } from './cases.js';
 import { measureProduct } from './product.js';

@@ -15,7 +15,7 @@ import { SYNC_REMOVED } from './temporal/ended-runs.js';
 import { LiveHandle, readSubscribed } from './temporal/live-handle.js';
 import { endStrandedRuns, isScheduleOf } from './temporal/moves.js';
 import { runOptionsOf, syncInputOf } from './temporal/run-options.js';
-import type { CursorSummary } from './core/cursor-state.js';
+import type { CursorSummary } from './core/cursor/state.js';
 import type { VerifyInput } from './workflows/verify.js';
 
 export interface ScheduleState {

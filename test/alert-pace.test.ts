@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { text } from 'node:stream/consumers';
 import { loadConfig } from '../src/config/index.js';
-import { type Announced, kindOf, nextAnnouncement, withAnnouncement } from '../src/core/alert-pace.js';
+import { type Announced, kindOf, nextAnnouncement, withAnnouncement } from '../src/core/alerts/pacing.js';
 import { iso } from '../src/core/instants.js';
 import { linkTo } from '../src/temporal/web-ui.js';
 import { folderOf } from './support/folder.js';

@@ -1,10 +1,10 @@
 // The cursor's transitions, with no server.
 import assert from 'node:assert/strict';
-import { emptyState, summaryOf } from '../src/core/cursor-state.js';
-import { transitions } from '../src/core/cursor-transitions.js';
-import { NO_HEADWAY } from '../src/core/headway.js';
+import { emptyState, summaryOf } from '../src/core/cursor/state.js';
+import { transitions } from '../src/core/cursor/rules.js';
+import { NO_HEADWAY } from '../src/core/sync/sent-pages.js';
 import { iso } from '../src/core/instants.js';
-import { BEGINNING } from '../src/core/window.js';
+import { BEGINNING } from '../src/core/time-range.js';
 
 const HOUR = 3600;
 const at = (seconds: number) => iso(1.8e12 + seconds * 1000);

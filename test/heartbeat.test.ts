@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { MockActivityEnvironment } from '@temporalio/testing';
-import { withHeartbeats } from '../src/activities/heartbeat.js';
+import { withHeartbeats } from '../src/activities/runtime/heartbeat.js';
 import { exchange } from '../src/http/exchange.js';
 import './support/rig.js';
 import { listen } from './support/servers.js';

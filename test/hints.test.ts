@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { loadConfig } from '../src/config/index.js';
-import { emptyLiveState, HintQueue, MAX_REMEMBERED, MAX_WAITING } from '../src/core/hint-queue.js';
-import { joinRecent, type Recent } from '../src/core/recent.js';
+import { emptyLiveState, HintQueue, MAX_REMEMBERED, MAX_WAITING } from '../src/core/live/queue.js';
+import { joinRecent, type Recent } from '../src/core/sync/fingerprints.js';
 import { Batcher } from '../src/live/batcher.js';
 import { topicsOf } from '../src/objects/topics.js';
 import { hintOf, isSigned, webhookOf } from '../src/shopify/webhook.js';

@@ -6,7 +6,7 @@ import { batchRows } from '../src/bigquery/batches.js';
 import { OBJECTS } from '../src/objects/index.js';
 import { mapPage } from '../src/objects/rows.js';
 import { maskEmails } from '../src/core/redact.js';
-import { cut, fillPages, joinSmall, newSlice, partsFor } from '../src/core/slices.js';
+import { cut, fillPages, joinSmall, newSlice, partsFor } from '../src/core/paging/slices.js';
 
 const holds = <Values>(property: fc.IProperty<Values>) => fc.assert(property, { seed: 20_261_225, numRuns: 500 });
 

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { historyToJSON } from '@temporalio/common/lib/proto-utils';
 import { lineItems } from '../sandbox/index.js';
-import { LIVE_PACE } from '../src/core/live.js';
+import { LIVE_PACE } from '../src/core/live/batch.js';
 import { LiveHandle } from '../src/temporal/live-handle.js';
 import { historiesOf } from './support/histories.js';
 import { until } from './support/processes.js';

@@ -1,16 +1,16 @@
 // The pure rules of src/core, and the rate limiter, with no server.
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { Budget } from '../src/core/budget.js';
-import { boundSent, indexSent, packIds, slower, unpackIds } from '../src/core/headway.js';
-import { insertIdOf, sentUntil, trackSent } from '../src/core/insert-ids.js';
+import { Budget } from '../src/core/paging/budget.js';
+import { boundSent, indexSent, packIds, slower, unpackIds } from '../src/core/sync/sent-pages.js';
+import { insertIdOf, sentUntil, trackSent } from '../src/core/sync/insert-ids.js';
 import { iso } from '../src/core/instants.js';
-import { pruneRecent } from '../src/core/recent.js';
-import { fillPages, newSlice, partsFor, shareOut, sliceSize } from '../src/core/slices.js';
+import { pruneRecent } from '../src/core/sync/fingerprints.js';
+import { fillPages, newSlice, partsFor, shareOut, sliceSize } from '../src/core/paging/slices.js';
 import { within, without } from '../src/core/spans.js';
-import { addAmount, addFinding, emptyTally, sumOf } from '../src/core/tally.js';
+import { addAmount, addFinding, emptyTally, sumOf } from '../src/core/verify/tally.js';
 import { TUNING, tuningOf } from '../src/core/tuning.js';
-import { exclusiveEnd, isEmpty, rangeOf, windowStart } from '../src/core/window.js';
+import { exclusiveEnd, isEmpty, rangeOf, windowStart } from '../src/core/time-range.js';
 import { Bucket } from '../src/shopify/bucket.js';
 
 const at = (seconds: number) => iso(seconds * 1000);

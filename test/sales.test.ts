@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { DateTime } from 'luxon';
 import { startShopify } from '../sandbox/index.js';
 import { booksOf } from '../sandbox/shopify/books.js';
-import { wholeDays } from '../src/activities/daily-sales.js';
+import { wholeDays } from '../src/activities/verify/daily-sales.js';
 import { readSql, setUpNames } from '../src/bigquery/sql-files.js';
 import { OBJECTS } from '../src/objects/index.js';
 import { fragmentsFile, readRows, tradeAtRandom } from './support/books.js';

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { MockActivityEnvironment } from '@temporalio/testing';
 import { Runtime } from '@temporalio/worker';
 import { createActivities } from '../src/activities/index.js';
-import { openShop } from '../src/activities/shop.js';
+import { openShop } from '../src/activities/runtime/shop.js';
 import { loadConfig } from '../src/config/index.js';
 import { taskQueueOf } from '../src/config/streams.js';
 import { connect } from '../src/temporal/connect.js';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { setImmediate } from 'node:timers/promises';
-import { inTurn } from '../src/activities/turns.js';
+import { inTurn } from '../src/activities/runtime/turns.js';
 
 describe('Work that takes turns', () => {
   it('runs in order, and lets a step of several rounds finish in between', async () => {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { isImplausible, scopeOf } from '../src/core/verify-plan.js';
-import { lapseWarnings } from '../src/core/verify-report.js';
+import { isImplausible, scopeOf } from '../src/core/verify/plan.js';
+import { lapseWarnings } from '../src/core/verify/report.js';
 import { runOptionsOf } from '../src/temporal/run-options.js';
 import { until } from './support/processes.js';
 import { failureOf, isPage, type Rig, startRig } from './support/rig.js';

@@ -4,11 +4,11 @@ import { DAY_MS, floorToSecond, iso } from '../core/instants.js';
 import { checkAccess, columnWarnings } from '../shopify/access.js';
 import type { Count } from '../core/reader.js';
 import { TUNING, type Tuning } from '../core/tuning.js';
-import type { TimeRange } from '../core/window.js';
+import type { TimeRange } from '../core/time-range.js';
 import { streamOf } from '../config/streams.js';
 import type { Job } from '../core/job.js';
-import { isNewcomer } from './newcomer.js';
-import { callOf, readerOf, type Shop } from './shop.js';
+import { isNewcomer } from './cursor/new-shop.js';
+import { callOf, readerOf, type Shop } from './runtime/shop.js';
 
 export interface Findings {
   /** Shopify's present second. */

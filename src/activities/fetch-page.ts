@@ -6,7 +6,7 @@ import { maskEmails } from '../core/redact.js';
 import { OBJECTS } from '../objects/index.js';
 import { malformedError } from '../shopify/errors.js';
 import { checkAnswer } from '../shopify/answers.js';
-import { callOf, readerOf, type Shop } from './shop.js';
+import { callOf, readerOf, type Shop } from './runtime/shop.js';
 
 /** Leaves room, in a payload of 2 MB, for the record to grow as a row. */
 const MAX_RECORD_BYTES = 1_700_000;

@@ -4,14 +4,14 @@ import { allRowsOf } from '../bigquery/run-query.js';
 import { SyncError } from '../core/errors.js';
 import type { Job } from '../core/job.js';
 import { MAX_PAGE_SIZE } from '../core/reader.js';
-import { isImplausible, massDeletionProblem, type Rules } from '../core/verify-plan.js';
-import type { TimeRange } from '../core/window.js';
+import { isImplausible, massDeletionProblem, type Rules } from '../core/verify/plan.js';
+import type { TimeRange } from '../core/time-range.js';
 import { OBJECTS } from '../objects/index.js';
-import { compareAbsent, type Compared, compareShown } from './compare.js';
-import { absentIds, packDeletions } from './gone.js';
+import { compareAbsent, type Compared, compareShown } from './verify/compare.js';
+import { absentIds, packDeletions } from './deletions/confirm.js';
 import { type PageOfJob, unpackPage } from './map.js';
-import { callOf, type Shop } from './shop.js';
-import { ask, queryPart, readStretch, tableOf } from './stored.js';
+import { callOf, type Shop } from './runtime/shop.js';
+import { ask, queryPart, readStretch, tableOf } from './verify/stored.js';
 
 type Found = Pick<Compared, 'tally' | 'chunks'>;
 

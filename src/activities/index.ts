@@ -4,22 +4,22 @@ import { messageOf, SyncError } from '../core/errors.js';
 import type { Target } from '../core/job.js';
 import { maskSecrets } from '../core/redact.js';
 import { addressed } from '../core/suggestions.js';
-import { alert } from './alert.js';
-import { BULK_ACTIVITIES } from './bulk.js';
+import { alert } from './alerts/send.js';
+import { BULK_ACTIVITIES } from './bulk/index.js';
 import { check, count } from './check.js';
-import { compareStretch, markDeleted } from './compare.js';
-import { begin, commit, fillGap, handOver, open, peekCursor, recordFailure } from './cursor.js';
-import { compareDailySales } from './daily-sales.js';
-import type { Shop } from './shop.js';
-import { confirmDeletions, listDeletions } from './deletions.js';
+import { compareStretch, markDeleted } from './verify/compare.js';
+import { begin, commit, fillGap, handOver, open, peekCursor, recordFailure } from './cursor/updates.js';
+import { compareDailySales } from './verify/daily-sales.js';
+import type { Shop } from './runtime/shop.js';
+import { confirmDeletions, listDeletions } from './deletions/tombstones.js';
 import { fetchPage } from './fetch-page.js';
 import { compare, findDeleted } from './former-verify.js';
-import { withHeartbeats } from './heartbeat.js';
+import { withHeartbeats } from './runtime/heartbeat.js';
 import { insertChunk } from './insert-chunk.js';
-import { checkLive, tendLive } from './live.js';
-import { listIds } from './list-ids.js';
+import { checkLive, tendLive } from './live/checks.js';
+import { listIds } from './verify/list-ids.js';
 import { map } from './map.js';
-import { queryPart, queryUncovered, surveyTable } from './stored.js';
+import { queryPart, queryUncovered, surveyTable } from './verify/stored.js';
 
 // These names are activity types, which histories store.
 const ACTIVITIES = {

@@ -1,11 +1,11 @@
-import { insertIdOf, type SentLately } from '../core/insert-ids.js';
+import { insertIdOf, type SentLately } from '../core/sync/insert-ids.js';
 import { later } from '../core/instants.js';
 import type { Job } from '../core/job.js';
 import type { Chunk, Contents, Mapped, MapRules } from '../core/page.js';
-import type { Recent } from '../core/recent.js';
+import type { Recent } from '../core/sync/fingerprints.js';
 import { fingerprintOf, type MappedRecord, mapPage, pickColumns } from '../objects/rows.js';
-import { definitionOf, type Shop, visibilityOf, writerOf } from './shop.js';
-import { inTurn } from './turns.js';
+import { definitionOf, type Shop, visibilityOf, writerOf } from './runtime/shop.js';
+import { inTurn } from './runtime/turns.js';
 
 export interface PageOfJob extends Contents {
   job: Job;

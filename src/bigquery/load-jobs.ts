@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { SyncError } from '../core/errors.js';
 import { tryParse } from '../core/json.js';
-import type { LoadedPart } from '../core/parts.js';
+import type { LoadedPart } from '../core/bulk/exports.js';
 import type { ObjectDefinition } from '../objects/definition.js';
 import { type BigQueryClient, fullName, type TableName, tablePath } from './client.js';
 import { statusError, unavailableError } from './errors.js';

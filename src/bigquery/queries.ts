@@ -2,7 +2,7 @@
 // They keep to the SQL that both BigQuery and the sandbox's DuckDB understand.
 //
 // Each takes `@shop` STRING if the table has `shop`, and `@since` and `@until` TIMESTAMP for the ends that its scope has.
-import type { Scope } from '../core/verify-plan.js';
+import type { Scope } from '../core/verify/plan.js';
 
 export interface QueryTarget {
   /** `project.dataset.table` */

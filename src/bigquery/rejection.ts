@@ -1,4 +1,4 @@
-import type { Blame } from '../core/culprits.js';
+import type { Blame } from '../core/rejected.js';
 import { SyncError } from '../core/errors.js';
 import type { Row } from '../core/writer.js';
 import { type ObjectDefinition, skipRemedy } from '../objects/definition.js';

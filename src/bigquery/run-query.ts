@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { iso } from '../core/instants.js';
-import type { QueryResult } from '../core/verify-plan.js';
+import type { QueryResult } from '../core/verify/plan.js';
 import type { Row } from '../core/writer.js';
 import type { BigQueryClient } from './client.js';
 import { unavailableError } from './errors.js';

@@ -6,7 +6,7 @@ import { filterWarning } from '../config/filter.js';
 import type { Config } from '../config/index.js';
 import { messageOf } from '../core/errors.js';
 import { DAY_MS, iso } from '../core/instants.js';
-import { newTableWarnings } from '../core/new-table.js';
+import { newTableWarnings } from '../core/cursor/table.js';
 import { aimed } from '../core/suggestions.js';
 import type { Row } from '../core/writer.js';
 import { withFilter } from '../objects/order-filter.js';

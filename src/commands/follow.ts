@@ -18,7 +18,7 @@ import { floorToSecond, iso } from '../core/instants.js';
 import { shopInputOf, type Stream } from '../config/streams.js';
 import { runOptionsOf } from '../temporal/run-options.js';
 import { hasWorker, noWorkerError, WORKER_WAIT_MS } from '../temporal/workers.js';
-import type { Progress } from '../core/reading.js';
+import type { Progress } from '../core/paging/scan.js';
 import { say } from './output.js';
 
 export interface RunFailure {

@@ -1,4 +1,4 @@
-import type { LiveSummary } from '../core/live.js';
+import type { LiveSummary } from '../core/live/batch.js';
 import { indent, paint } from './output.js';
 
 /** The lines that `status` adds where live delivery is on. */

@@ -1,6 +1,6 @@
 import { styleText } from 'node:util';
 import { Duration } from 'luxon';
-import type { Skip } from '../core/cursor-state.js';
+import type { Skip } from '../core/cursor/state.js';
 import type { Config } from '../config/index.js';
 import { messageOf, SyncError } from '../core/errors.js';
 import { listIds } from '../core/redact.js';

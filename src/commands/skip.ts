@@ -1,6 +1,6 @@
 import { WorkflowUpdateRPCTimeoutOrCancelledError } from '@temporalio/client';
 import { readObject } from '../config/settings.js';
-import { MAX_SKIPS } from '../core/skips.js';
+import { MAX_SKIPS } from '../core/cursor/skips.js';
 import { SyncError } from '../core/errors.js';
 import { MAX_PAGE_SIZE } from '../core/reader.js';
 import { isId } from '../objects/cells.js';

@@ -3,7 +3,7 @@ import type { Config } from '../config/index.js';
 import type { Stream } from '../config/streams.js';
 import { withClient } from '../temporal/connect.js';
 import { syncInputOf } from '../temporal/run-options.js';
-import type { SyncReport } from '../core/sync-run.js';
+import type { SyncReport } from '../core/sync/run.js';
 import { runWorkflow } from './follow.js';
 import { type CommonOptions, configOf, streamsOf } from './options.js';
 import { noticesOf, type Outcome } from './output.js';

@@ -1,4 +1,4 @@
-import type { DayComparison } from '../core/daily-sales.js';
+import type { DayComparison } from '../core/verify/daily-sales.js';
 
 /** How the view sales_by_day compares with Shopify's own report. */
 export function describeDays(comparison: DayComparison | undefined): string[] {

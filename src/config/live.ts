@@ -1,4 +1,4 @@
-import type { Route } from '../core/hints.js';
+import type { Route } from '../core/live/notices.js';
 import type { ObjectName } from '../core/job.js';
 import { isLoopback } from '../core/network.js';
 import { topicsOf } from '../objects/topics.js';

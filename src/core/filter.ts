@@ -1,6 +1,6 @@
 // Which orders are read, and what a change of that leaves unread.
 import { DAY_MS, earlier, iso, SECOND_MS } from './instants.js';
-import type { TimeRange } from './window.js';
+import type { TimeRange } from './time-range.js';
 
 export interface Term {
   field: 'financial_status' | 'fulfillment_status' | 'status' | 'test' | 'tag';

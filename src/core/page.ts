@@ -1,7 +1,7 @@
-import type { SentLately } from './insert-ids.js';
+import type { SentLately } from './sync/insert-ids.js';
 import type { Job } from './job.js';
 import type { Api, Selection } from './reader.js';
-import type { Recent } from './recent.js';
+import type { Recent } from './sync/fingerprints.js';
 
 export interface FetchRequest {
   job: Job;

@@ -1,4 +1,4 @@
-import type { TimeRange } from './window.js';
+import type { TimeRange } from './time-range.js';
 
 export type Api = 'rest' | 'graphql';
 

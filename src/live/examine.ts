@@ -5,7 +5,7 @@ import { checkTable } from '../bigquery/table.js';
 import type { Config } from '../config/index.js';
 import { type LiveConfig, type PubSubOptions, routeOf } from '../config/live.js';
 import type { Stream } from '../config/streams.js';
-import { lackingVersionColumns, needsVersionColumns } from '../core/deletions.js';
+import { lackingVersionColumns, needsVersionColumns } from '../core/deletions/events.js';
 import { messageOf } from '../core/errors.js';
 import { exchange, MEGABYTE } from '../http/exchange.js';
 import { SECOND_MS } from '../core/instants.js';

@@ -1,6 +1,6 @@
 // The two ways in for webhooks. The worker loads this folder only if a shop has SHOPIFY_WEBHOOK_URL.
 import type { Logger } from '@temporalio/common';
-import type { Shop } from '../activities/shop.js';
+import type { Shop } from '../activities/runtime/shop.js';
 import type { LiveConfig } from '../config/live.js';
 import { Intake } from './intake.js';
 

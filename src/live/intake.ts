@@ -1,7 +1,7 @@
 import type { Logger } from '@temporalio/common';
-import type { Shop } from '../activities/shop.js';
+import type { Shop } from '../activities/runtime/shop.js';
 import { streamOf } from '../config/streams.js';
-import type { Hint, Topic } from '../core/hints.js';
+import type { Hint, Topic } from '../core/live/notices.js';
 import { topicsOf } from '../objects/topics.js';
 import { hintOf, type Webhook } from '../shopify/webhook.js';
 import { LiveHandle } from '../temporal/live-handle.js';

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import type { Blame } from '../core/culprits.js';
+import type { Blame } from '../core/rejected.js';
 import { messageOf, SyncError } from '../core/errors.js';
 import { earlier } from '../core/instants.js';
 import { type JsonDocument, type JsonObject, parseExactly, stringifyExactly } from '../core/json.js';

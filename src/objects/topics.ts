@@ -1,4 +1,4 @@
-import type { Topic } from '../core/hints.js';
+import type { Topic } from '../core/live/notices.js';
 import type { ObjectName } from '../core/job.js';
 import { OBJECTS } from './index.js';
 

@@ -1,6 +1,6 @@
 // Holds a record, as Shopify shows it, against its newest stored rows.
 import { iso } from '../core/instants.js';
-import type { Rules } from '../core/verify-plan.js';
+import type { Rules } from '../core/verify/plan.js';
 import type { Row } from '../core/writer.js';
 import { columnTypes, type ObjectDefinition, type Visibility } from './definition.js';
 import type { MappedRecord } from './rows.js';

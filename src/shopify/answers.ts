@@ -2,7 +2,7 @@
 import { iso, SECOND_MS } from '../core/instants.js';
 import type { Page } from '../core/page.js';
 import type { RawPage, Selection, Version } from '../core/reader.js';
-import type { TimeRange } from '../core/window.js';
+import type { TimeRange } from '../core/time-range.js';
 import { malformedError } from './errors.js';
 
 type Findings = Pick<Page, 'highest' | 'lowest' | 'strays' | 'absent' | 'notAfter' | 'warnings'>;

@@ -1,7 +1,7 @@
 // Shopify's log of deletions, on both APIs. An event is only a hint: its record is then asked for by id.
 import { z } from 'zod';
 import { SyncError } from '../core/errors.js';
-import type { DeletedIds } from '../core/deletions.js';
+import type { DeletedIds } from '../core/deletions/events.js';
 import { digitsOf, parseExactly, tryParse } from '../core/json.js';
 import { type Call, MAX_PAGE_SIZE } from '../core/reader.js';
 import type { Resource } from '../objects/definition.js';

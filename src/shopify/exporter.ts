@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { SyncError } from '../core/errors.js';
 import { type Call, MAX_PAGE_SIZE } from '../core/reader.js';
-import type { TimeRange } from '../core/window.js';
+import type { TimeRange } from '../core/time-range.js';
 import type { Resource } from '../objects/definition.js';
 import type { NodeSelection } from '../objects/selection.js';
 import { CONNECTION } from './child-lists.js';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { JsonObject } from '../core/json.js';
 import type { Call, PageRequest, RawPage, Reader } from '../core/reader.js';
-import type { TimeRange } from '../core/window.js';
+import type { TimeRange } from '../core/time-range.js';
 import { versionOf } from '../objects/cells.js';
 import type { ObjectDefinition, Resource } from '../objects/definition.js';
 import { graphqlSelection, type NodeSelection } from '../objects/selection.js';

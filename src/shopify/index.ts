@@ -1,6 +1,6 @@
 import type { ObjectDefinition } from '../objects/definition.js';
 import { Bucket } from './bucket.js';
-import type { DeletedIds } from '../core/deletions.js';
+import type { DeletedIds } from '../core/deletions/events.js';
 import { deletedIds, graphqlEvents, restEvents } from './deletion-events.js';
 import { GraphqlClient } from './graphql-client.js';
 import { createGraphqlReader } from './graphql-reader.js';

@@ -1,6 +1,6 @@
 import { DateTime } from 'luxon';
 import { z } from 'zod';
-import { type DailySales, type Days, FIGURES } from '../core/daily-sales.js';
+import { type DailySales, type Days, FIGURES } from '../core/verify/daily-sales.js';
 import { SyncError } from '../core/errors.js';
 import type { Call } from '../core/reader.js';
 import { excerpt } from '../core/redact.js';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { SyncError } from '../core/errors.js';
-import type { Route, Topic } from '../core/hints.js';
+import type { Route, Topic } from '../core/live/notices.js';
 import type { JsonObject } from '../core/json.js';
 import type { Call } from '../core/reader.js';
 import { excerpt } from '../core/redact.js';

@@ -1,5 +1,5 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
-import type { Hint, Topic } from '../core/hints.js';
+import type { Hint, Topic } from '../core/live/notices.js';
 import { SECOND_MS } from '../core/instants.js';
 import { digitsOf, isObject, parseExactly } from '../core/json.js';
 

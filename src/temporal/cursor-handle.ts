@@ -7,8 +7,8 @@ import {
 } from '@temporalio/client';
 import { SyncError } from '../core/errors.js';
 import type { Stream } from '../config/streams.js';
-import { type CursorState, type CursorSummary, emptyState, summaryOf } from '../core/cursor-state.js';
-import type { Transitions } from '../core/cursor-transitions.js';
+import { type CursorState, type CursorSummary, emptyState, summaryOf } from '../core/cursor/state.js';
+import type { Transitions } from '../core/cursor/rules.js';
 import { terminationReason } from './ended-runs.js';
 
 type CursorWorkflow = (state: CursorState) => Promise<never>;

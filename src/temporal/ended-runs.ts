@@ -9,7 +9,7 @@ import {
 import { messageOf } from '../core/errors.js';
 import { iso } from '../core/instants.js';
 import { excerpt } from '../core/redact.js';
-import { isSameRun, newRecord, type RunRecord } from '../core/run-records.js';
+import { isSameRun, newRecord, type RunRecord } from '../core/history/runs.js';
 
 /** Why `schedule --remove` terminates a run, which is no failure to report. */
 export const SYNC_REMOVED = 'The sync was removed';

@@ -1,11 +1,11 @@
 import { type Client, ScheduleNotFoundError, WorkflowNotFoundError } from '@temporalio/client';
 import type { Config } from '../config/index.js';
 import { type Stream, streamOf, taskQueueOf } from '../config/streams.js';
-import type { Hint } from '../core/hints.js';
+import type { Hint } from '../core/live/notices.js';
 import { SECOND_MS } from '../core/instants.js';
 import { OBJECT_NAMES, type ObjectName, targetOf } from '../core/job.js';
-import { LIVE_PACE, type LiveInput, type LiveSummary, NOTHING_YET } from '../core/live.js';
-import type { Recent } from '../core/recent.js';
+import { LIVE_PACE, type LiveInput, type LiveSummary, NOTHING_YET } from '../core/live/batch.js';
+import type { Recent } from '../core/sync/fingerprints.js';
 import { isScheduleOf } from './moves.js';
 import { runOptionsOf, syncInputOf } from './run-options.js';
 

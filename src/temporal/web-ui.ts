@@ -1,5 +1,5 @@
 import type { Config } from '../config/index.js';
-import type { Caller } from '../core/run-records.js';
+import type { Caller } from '../core/history/runs.js';
 
 const CLOUD_ADDRESS = /\.(?:tmprl\.cloud|api\.temporal\.io)(?::\d+)?$/;
 

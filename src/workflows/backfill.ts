@@ -1,16 +1,16 @@
 import { ApplicationFailure, continueAsNew, ContinueAsNew, upsertMemo } from '@temporalio/workflow';
-import { idsOf, type Skip } from '../core/cursor-state.js';
+import { idsOf, type Skip } from '../core/cursor/state.js';
 import { iso, type Moment, SECOND_MS } from '../core/instants.js';
 import { type Job, type JobInput, jobOf, type ObjectName, targetOf } from '../core/job.js';
 import { contentsOf } from '../core/page.js';
-import { isBulk, type Via } from '../core/parts.js';
-import { progressOf, type Reading, warningsOf } from '../core/reading.js';
-import { BEGINNING, exclusiveEnd, rangeOf, type TimeRange } from '../core/window.js';
-import { loadRange, planExports } from './bulk.js';
-import { check } from './check.js';
-import { bestEffort, closingError, explain } from './failure.js';
-import { type PageSteps, planReading, readRange } from './pages.js';
-import { step } from './step.js';
+import { isBulk, type Via } from '../core/bulk/exports.js';
+import { progressOf, type Reading, warningsOf } from '../core/paging/scan.js';
+import { BEGINNING, exclusiveEnd, rangeOf, type TimeRange } from '../core/time-range.js';
+import { loadRange, planExports } from './bulk/exports.js';
+import { check } from './steps/check.js';
+import { bestEffort, closingError, explain } from './steps/failure.js';
+import { type PageSteps, planReading, readRange } from './paging/scan.js';
+import { step } from './steps/step.js';
 
 /** It needs either `from`, or `all` for the whole history. */
 export interface BackfillInput extends JobInput {

@@ -10,8 +10,8 @@ import {
 } from '@temporalio/workflow';
 import { SyncError } from '../core/errors.js';
 import { iso } from '../core/instants.js';
-import { type CursorState, summaryOf } from '../core/cursor-state.js';
-import { transitions } from '../core/cursor-transitions.js';
+import { type CursorState, summaryOf } from '../core/cursor/state.js';
+import { transitions } from '../core/cursor/rules.js';
 
 /** An open cursor is replayed with this value, so it never changes. */
 const MAX_HISTORY_BYTES = 4_000_000;

@@ -1,15 +1,15 @@
 // The steps of a verify that release 0.1.0 began, so that its history replays and the run ends. Do not reorder them.
-import { idsOf } from '../core/cursor-state.js';
+import { idsOf } from '../core/cursor/state.js';
 import type { Job } from '../core/job.js';
 import { contentsOf } from '../core/page.js';
-import { emptyTally, sumOf, type Tally } from '../core/tally.js';
-import type { VerifyInput } from '../core/verify-plan.js';
-import { blindSpots, type Findings } from '../core/verify-report.js';
-import { isEmpty, rangeOf } from '../core/window.js';
-import { check } from './check.js';
-import { planReading, readRange } from './pages.js';
-import { step } from './step.js';
-import { isHistoryFull, mend, noRangeError, type Peeked } from './verify-steps.js';
+import { emptyTally, sumOf, type Tally } from '../core/verify/tally.js';
+import type { VerifyInput } from '../core/verify/plan.js';
+import { blindSpots, type Findings } from '../core/verify/report.js';
+import { isEmpty, rangeOf } from '../core/time-range.js';
+import { check } from './steps/check.js';
+import { planReading, readRange } from './paging/scan.js';
+import { step } from './steps/step.js';
+import { isHistoryFull, mend, noRangeError, type Peeked } from './verify/compare.js';
 
 export interface FormerRun extends Findings {
   cursor: string | null;

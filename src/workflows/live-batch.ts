@@ -1,13 +1,13 @@
 import { log } from '@temporalio/workflow';
 import { iso } from '../core/instants.js';
 import { type Job, targetOf } from '../core/job.js';
-import type { Batch, Seen } from '../core/live.js';
+import type { Batch, Seen } from '../core/live/batch.js';
 import { contentsOf } from '../core/page.js';
-import { fingerprintsOf, type Recent } from '../core/recent.js';
-import { hiddenWarning, markDeleted } from './deletions.js';
-import { closingError, explain } from './failure.js';
-import { readIds } from './pages.js';
-import { step } from './step.js';
+import { fingerprintsOf, type Recent } from '../core/sync/fingerprints.js';
+import { hiddenWarning, markDeleted } from './deletions/sync.js';
+import { closingError, explain } from './steps/failure.js';
+import { readIds } from './paging/scan.js';
+import { step } from './steps/step.js';
 
 /** Reads the records that some hints name, through the same three steps as the hourly run. */
 export async function liveBatchWorkflow(batch: Batch): Promise<Seen & { job: Job }> {

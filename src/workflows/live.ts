@@ -12,14 +12,14 @@ import {
   upsertMemo,
   workflowInfo,
 } from '@temporalio/workflow';
-import { culpritsOf } from '../core/culprits.js';
+import { culpritsOf } from '../core/rejected.js';
 import { messageOf } from '../core/errors.js';
-import { emptyLiveState, HintQueue, type LiveState } from '../core/hint-queue.js';
-import type { Hint } from '../core/hints.js';
+import { emptyLiveState, HintQueue, type LiveState } from '../core/live/queue.js';
+import type { Hint } from '../core/live/notices.js';
 import { iso } from '../core/instants.js';
 import { type Job, jobOf } from '../core/job.js';
-import type { LiveInput, LivePace } from '../core/live.js';
-import { alert } from './failure.js';
+import type { LiveInput, LivePace } from '../core/live/batch.js';
+import { alert } from './steps/failure.js';
 import type { liveBatchWorkflow } from './live-batch.js';
 
 interface Live {

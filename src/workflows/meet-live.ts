@@ -1,7 +1,7 @@
-import { addWarnings } from '../core/reading.js';
-import { joinRecent } from '../core/recent.js';
-import type { SyncRun } from '../core/sync-run.js';
-import { step } from './step.js';
+import { addWarnings } from '../core/paging/scan.js';
+import { joinRecent } from '../core/sync/fingerprints.js';
+import type { SyncRun } from '../core/sync/run.js';
+import { step } from './steps/step.js';
 
 /** Where live delivery is on: learns which rows it has delivered, and puts back the subscriptions that Shopify dropped. */
 export async function meetLive(run: SyncRun): Promise<void> {

@@ -1,11 +1,11 @@
 import { CancellationScope, continueAsNew, ContinueAsNew, log, workflowInfo } from '@temporalio/workflow';
-import { namingAll } from '../core/culprits.js';
-import { afterFailure, afterSuccess, carriedOn } from '../core/handover.js';
+import { namingAll } from '../core/rejected.js';
+import { afterFailure, afterSuccess, carriedOn } from '../core/sync/checkpoint.js';
 import { earlier, iso, later } from '../core/instants.js';
 import { type Job, jobOf, type SyncInput, targetOf } from '../core/job.js';
 import { contentsOf } from '../core/page.js';
-import { openBooks } from '../core/page-books.js';
-import { addWarnings, warningsOf } from '../core/reading.js';
+import { openBooks } from '../core/sync/page-tracker.js';
+import { addWarnings, warningsOf } from '../core/paging/scan.js';
 import {
   countsOf,
   openingWarnings,
@@ -15,15 +15,15 @@ import {
   type SyncReport,
   type SyncRun,
   unskipped,
-} from '../core/sync-run.js';
+} from '../core/sync/run.js';
 import { aimed } from '../core/suggestions.js';
-import { windowStart } from '../core/window.js';
-import { check } from './check.js';
-import { followDeletionEvents, listDeletionsAhead } from './deletions.js';
-import { alert, bestEffort, closingError, explain, failureOf } from './failure.js';
+import { windowStart } from '../core/time-range.js';
+import { check } from './steps/check.js';
+import { followDeletionEvents, listDeletionsAhead } from './deletions/sync.js';
+import { alert, bestEffort, closingError, explain, failureOf } from './steps/failure.js';
 import { meetLive } from './meet-live.js';
-import { type PageSteps, planReading, readIds, readRange } from './pages.js';
-import { step } from './step.js';
+import { type PageSteps, planReading, readIds, readRange } from './paging/scan.js';
+import { step } from './steps/step.js';
 
 /** One run: reads what changed since the cursor, delivers it, and only then moves the cursor. */
 export async function syncWorkflow(input: SyncInput = {}, continued?: SyncRun): Promise<SyncReport> {

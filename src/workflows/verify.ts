@@ -2,16 +2,16 @@ import { ApplicationFailure, continueAsNew, ContinueAsNew, log, workflowInfo } f
 import { iso } from '../core/instants.js';
 import { type Job, jobOf, targetOf } from '../core/job.js';
 import { aimed } from '../core/suggestions.js';
-import { emptyTally } from '../core/tally.js';
-import { listedRange, scopeOf, type VerifyInput } from '../core/verify-plan.js';
-import { blindSpots, lapseWarnings, reportOf, type VerifyReport } from '../core/verify-report.js';
-import { isEmpty } from '../core/window.js';
-import { check } from './check.js';
-import { alert, closingError, explain } from './failure.js';
+import { emptyTally } from '../core/verify/tally.js';
+import { listedRange, scopeOf, type VerifyInput } from '../core/verify/plan.js';
+import { blindSpots, lapseWarnings, reportOf, type VerifyReport } from '../core/verify/report.js';
+import { isEmpty } from '../core/time-range.js';
+import { check } from './steps/check.js';
+import { alert, closingError, explain } from './steps/failure.js';
 import { beginFormer, compareFormer, type FormerRun } from './former-verify.js';
-import { planReading } from './pages.js';
-import { step } from './step.js';
-import { compareWithReport } from './verify-days.js';
+import { planReading } from './paging/scan.js';
+import { step } from './steps/step.js';
+import { compareWithReport } from './verify/daily-sales.js';
 import {
   checkListing,
   compareListed,
@@ -20,7 +20,7 @@ import {
   noRangeError,
   unfiltered,
   type VerifyRun,
-} from './verify-steps.js';
+} from './verify/compare.js';
 
 export type { VerifyInput, VerifyReport };
 

@@ -1,6 +1,6 @@
 import { CancelledFailure, TerminatedFailure, WorkflowFailedError, type WorkflowHandle } from '@temporalio/client';
 import type { BackfillReport } from '../../src/workflows/backfill.js';
-import type { SyncReport } from '../../src/core/sync-run.js';
+import type { SyncReport } from '../../src/core/sync/run.js';
 import type { VerifyReport } from '../../src/workflows/verify.js';
 import type { Run } from './run.js';
 

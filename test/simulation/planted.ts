@@ -1,8 +1,8 @@
 // Mistakes that the product could make, wrapped around the real activities to show that the model notices them.
-import { packDeletions } from '../../src/activities/gone.js';
+import { packDeletions } from '../../src/activities/deletions/confirm.js';
 import { type Activities, createActivities } from '../../src/activities/index.js';
 import { later } from '../../src/core/instants.js';
-import type { Opened } from '../../src/core/cursor-state.js';
+import type { Opened } from '../../src/core/cursor/state.js';
 import type { Reader } from '../../src/core/reader.js';
 import type { RunPlan } from './history.js';
 import { newestRows } from './ledger.js';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Hint } from '../../src/core/hints.js';
-import { LIVE_PACE } from '../../src/core/live.js';
+import type { Hint } from '../../src/core/live/notices.js';
+import { LIVE_PACE } from '../../src/core/live/batch.js';
 import type { Dice } from './dice.js';
 import { type Ledger, timeOf, type Version } from './ledger.js';
 import { SECOND } from './run.js';

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { Runtime } from '@temporalio/worker';
 import { startSandbox } from '../../sandbox/index.js';
 import { createActivities } from '../../src/activities/index.js';
-import { openShop } from '../../src/activities/shop.js';
+import { openShop } from '../../src/activities/runtime/shop.js';
 import { readSql } from '../../src/bigquery/sql-files.js';
 import { loadConfig } from '../../src/config/index.js';
 import { streamOf, taskQueueOf } from '../../src/config/streams.js';

@@ -5,7 +5,7 @@ import { text } from 'node:stream/consumers';
 import { Worker } from '@temporalio/worker';
 import getPort from 'get-port';
 import { startPubSub } from '../../sandbox/index.js';
-import { LIVE_PACE } from '../../src/core/live.js';
+import { LIVE_PACE } from '../../src/core/live/batch.js';
 import { WORKER_OPTIONS } from '../../src/worker.js';
 import { afterTest } from '../support/cleanup.js';
 import { historiesOf } from '../support/histories.js';

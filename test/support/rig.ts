@@ -13,7 +13,7 @@ import { CursorHandle } from '../../src/temporal/cursor-handle.js';
 import { runOptionsOf } from '../../src/temporal/run-options.js';
 import type { BackfillInput, BackfillReport } from '../../src/workflows/backfill.js';
 import type { SyncInput } from '../../src/core/job.js';
-import type { SyncReport } from '../../src/core/sync-run.js';
+import type { SyncReport } from '../../src/core/sync/run.js';
 import type { VerifyInput, VerifyReport } from '../../src/workflows/verify.js';
 import { afterTest } from './cleanup.js';
 import { callCli } from './commands.js';

@@ -1,0 +1,117 @@
+// The steps that plan, start, watch and cancel a backfill's exports.
+import { activityInfo, sleep } from '@temporalio/activity';
+import { SyncError } from '../../core/errors.js';
+import { MINUTE_MS } from '../../core/instants.js';
+import type { Job } from '../../core/job.js';
+import { divide, type ExportFault, type ExportOrder, type PartRequest, partSize } from '../../core/bulk/exports.js';
+import type { Reader } from '../../core/reader.js';
+import { newSlice, type Slice } from '../../core/paging/slices.js';
+import { tuningOf } from '../../core/tuning.js';
+import type { TimeRange } from '../../core/time-range.js';
+import { OBJECTS } from '../../objects/index.js';
+import { graphqlSelection, type NodeSelection } from '../../objects/selection.js';
+import { ACCESS_REMEDY } from '../../shopify/errors.js';
+import { Exporter, isRunning, type Operation } from '../../shopify/exporter.js';
+import { withheldWarnings, without } from '../../shopify/withheld.js';
+import { callOf, definitionOf, type Shop, visibilityOf } from '../runtime/shop.js';
+import { showStage } from '../runtime/stage.js';
+
+export type StartedRequest = PartRequest & { export: ExportOrder & { id: string } };
+
+const POLL_MS = { first: 100, last: 5000 };
+/** The workflow hears of a running export this often, and can start others meanwhile. */
+const WATCH_MS = MINUTE_MS;
+/** A record that has no address cannot show that addresses are withheld. */
+const SAMPLE_SIZE = 50;
+
+export function exporterOf({ shopify }: Shop, job: Job): Exporter {
+  return new Exporter(shopify.graphql, definitionOf(job).resource, shopify.secrets);
+}
+
+/** An export is GraphQL whatever `SHOPIFY_API` says, and so is all that it is checked against. */
+export function graphqlReaderOf({ shopify }: Shop, job: Job): Reader {
+  return shopify.readerOf(definitionOf(job), 'graphql');
+}
+
+export function exportSelection(shop: Shop, job: Job, { withheld }: ExportOrder): NodeSelection {
+  return graphqlSelection(without(definitionOf(job), withheld), visibilityOf(shop, job));
+}
+
+const labelOf = (key: string): string => `shopify-bq backfill ${key}`;
+
+export async function planParts(shop: Shop, request: { job: Job; range: TimeRange; size?: number }): Promise<Slice[]> {
+  const { job, range } = request;
+  const count = async (piece: TimeRange): Promise<number> =>
+    (await graphqlReaderOf(shop, job).count(piece, callOf(job))).count;
+  const total = await count(range);
+  const size = request.size ?? partSize(total, tuningOf(job).exportLanes);
+  return divide(newSlice(Date.parse(range.from), Date.parse(range.to), total), size, count);
+}
+
+/** Gives the export's id, or null if no slot is free. That is a failure only if the backfill can do nothing else. */
+export async function startExport(
+  shop: Shop,
+  request: PartRequest & ExportOrder & { isNext: boolean },
+): Promise<string | null> {
+  const { job, key, range, askedAt, isNext } = request;
+  const exporter = exporterOf(shop, job);
+  const label = `${labelOf(key)}, part ${range.from}, asked at ${askedAt}`;
+  const [earlier] = activityInfo().attempt > 1 ? await exporter.find(label, callOf(job)) : [];
+  if (earlier) return earlier.id;
+  const selection = exportSelection(shop, job, request);
+  // It takes no signal: a start that was broken off could still succeed, after the search for exports to cancel.
+  const id = await exporter.start(label, range, selection, { background: job.background });
+  if (id !== null || !isNext || (await exporter.find(labelOf(key), callOf(job))).some(isRunning)) return id;
+  throw new SyncError(
+    'ShopifyThrottled',
+    'Another program or backfill is running all the exports that Shopify allows this app at once. ' +
+      'Wait for them, give that program an app of its own, or go on with --via pages.',
+  );
+}
+
+/** A refused export does not name the field. A page does, and passes with a warning if the field is personal. */
+async function explainDenial(shop: Shop, request: StartedRequest): Promise<ExportFault> {
+  const { job, range } = request;
+  const sample = { selection: range, token: null, limit: SAMPLE_SIZE, scopes: job.scopes, columns: job.columns };
+  const page = await graphqlReaderOf(shop, job).page(sample, callOf(job));
+  const columns = typeof page === 'object' ? page.withheld : [];
+  if (columns.some((column) => !request.export.withheld.includes(column))) {
+    const warnings = withheldWarnings(columns, OBJECTS[job.object]);
+    return { kind: 'denied', problem: 'was denied a protected field', withheld: { columns, warnings } };
+  }
+  throw new SyncError(
+    'ShopifyAccess',
+    `Shopify denied the export one of its fields. ${ACCESS_REMEDY} Or go on with --via pages, which names the field.`,
+  );
+}
+
+/** For an export that is neither running nor completed. */
+export function faultOf(operation: Operation | null): ExportFault {
+  if (!operation) return { kind: 'lost', problem: 'is no longer known to Shopify' };
+  const { status, errorCode } = operation;
+  if (errorCode === 'TIMEOUT') return { kind: 'too-large', problem: 'timed out in Shopify' };
+  if (status === 'FAILED') return { kind: 'failed', problem: `failed in Shopify (${errorCode ?? 'no code'})` };
+  if (status === 'EXPIRED') return { kind: 'lost', problem: 'has expired' };
+  return { kind: 'lost', problem: `was stopped by Shopify or another program (${status})` };
+}
+
+export async function watchExport(shop: Shop, request: StartedRequest): Promise<'running' | 'completed' | ExportFault> {
+  const { job } = request;
+  const untilMs = Date.now() + WATCH_MS;
+  for (let waitMs = POLL_MS.first; Date.now() < untilMs; waitMs = Math.min(1.5 * waitMs, POLL_MS.last)) {
+    const operation = await exporterOf(shop, job).describe(request.export.id, callOf(job));
+    if (operation?.errorCode === 'ACCESS_DENIED') return explainDenial(shop, request);
+    if (operation?.status === 'COMPLETED') return 'completed';
+    if (!operation || !isRunning(operation)) return faultOf(operation);
+    showStage(`Shopify is exporting a part: ${operation.rootObjectCount} ${job.object} so far`);
+    await sleep(waitMs);
+  }
+  return 'running';
+}
+
+/** Goes by the label, so that it also finds an export whose id never reached the workflow. */
+export async function cancelExports(shop: Shop, { job, key }: Omit<PartRequest, 'range'>): Promise<void> {
+  const exporter = exporterOf(shop, job);
+  const running = (await exporter.find(labelOf(key), callOf(job))).filter(isRunning);
+  await Promise.all(running.map(({ id }) => exporter.cancel(id, callOf(job))));
+}

@@ -1,0 +1,51 @@
+import { DateTime } from 'luxon';
+import { fullName } from '../../bigquery/client.js';
+import { allRowsOf, finishQuery } from '../../bigquery/run-query.js';
+import { compareDays, type DailySales, type DayComparison, type Days, FIGURES } from '../../core/verify/daily-sales.js';
+import { SyncError } from '../../core/errors.js';
+import type { Job } from '../../core/job.js';
+import type { QueryResult } from '../../core/verify/plan.js';
+import { readSalesReport } from '../../shopify/sales-report.js';
+import { callOf, type Shop } from '../runtime/shop.js';
+
+/** The days that lie wholly between two instants. */
+export function wholeDays(from: string, before: string, zone: string): Days {
+  const dayOf = (time: string, milliseconds: number): DateTime =>
+    DateTime.fromISO(time, { zone }).plus({ milliseconds }).startOf('day');
+  return {
+    first: dayOf(from, -1).plus({ days: 1 }).toISODate() ?? '',
+    last: dayOf(before, 0).minus({ days: 1 }).toISODate() ?? '',
+  };
+}
+
+function queryView({ config, bigquery }: Shop, { first, last }: Days, signal?: AbortSignal): Promise<QueryResult> {
+  const query = `SELECT CAST(day AS STRING) AS day, ${FIGURES.map((name) => `SUM(${name}) AS ${name}`).join(', ')}
+    FROM \`${fullName({ ...config.table, table: 'sales_by_day' })}\`
+    WHERE shop = @shop AND day BETWEEN CAST(@first AS DATE) AND CAST(@last AS DATE)
+    GROUP BY 1`;
+  const values = Object.entries({ shop: config.shopify.shop, first, last });
+  const parameters = Object.fromEntries(values.map(([name, value]) => [name, { type: 'STRING', value } as const]));
+  return finishQuery(bigquery, query, parameters, signal);
+}
+
+/** Compares the user's own view with Shopify's report. If either side refuses, that is the answer, and no failure. */
+export async function compareDailySales(
+  shop: Shop,
+  { job, from, before }: { job: Job; from: string; before: string },
+): Promise<DayComparison & { bytesBilled?: number }> {
+  if (!job.scopes.includes('read_reports')) return { unchecked: 'The app lacks the scope read_reports.' };
+  const call = callOf(job);
+  const days = wholeDays(from, before, await shop.shopify.supplements.readTimeZone(call));
+  if (days.first > days.last) return { unchecked: 'The range holds no whole day that has been synced.' };
+  let remedy = 'The report needs protected customer data at level 2.';
+  try {
+    const reported = await readSalesReport(shop.shopify.graphql, days, call);
+    remedy = 'To create the views: shopify-bq sql --object sales';
+    const result = await queryView(shop, days, call.signal);
+    const stored = (await allRowsOf(shop.bigquery, result, call.signal)) as DailySales[];
+    return { ...compareDays(days, reported, stored), bytesBilled: result.bytesBilled };
+  } catch (error) {
+    if (error instanceof SyncError && !error.retryable) return { unchecked: `${error.message} ${remedy}` };
+    throw error;
+  }
+}

@@ -1,0 +1,97 @@
+// Asks BigQuery what the table holds. Each query is billed once, and later steps read its result piece by piece.
+import { fullName } from '../../bigquery/client.js';
+import { BOOKKEEPING, partQuery, type QueryTarget, surveyQuery, uncoveredQuery } from '../../bigquery/queries.js';
+import { allRowsOf, finishQuery, type Parameters, rowsOf } from '../../bigquery/run-query.js';
+import { streamOf } from '../../config/streams.js';
+import { earlier } from '../../core/instants.js';
+import type { Job } from '../../core/job.js';
+import { tuningOf } from '../../core/tuning.js';
+import type { Part, QueryResult, Scope, Stretch, Survey } from '../../core/verify/plan.js';
+import type { Row } from '../../core/writer.js';
+import { OBJECTS } from '../../objects/index.js';
+import { callOf, type Shop } from '../runtime/shop.js';
+
+interface ScopeOfJob {
+  job: Job;
+  scope: Scope;
+}
+
+/** BigQuery bills by the column, so the content is selected only where it is compared. */
+export function tableOf({ config }: Shop, { object, columns }: Job, withContent: boolean): QueryTarget {
+  const { table, definition } = streamOf(config, object);
+  const { idColumn, amountColumn } = definition;
+  const needed = [idColumn, amountColumn, ...BOOKKEEPING];
+  return { table: fullName(table), idColumn, columns: columns.filter((name) => withContent || needed.includes(name)) };
+}
+
+export function ask(shop: Shop, job: Job, query: string, values: Partial<Scope>, ids = {}): Promise<QueryResult> {
+  const all: Parameters = { shop: { type: 'STRING', value: shop.config.shopify.shop } };
+  if (values.from) all.since = { type: 'TIMESTAMP', value: values.from };
+  if (values.to) all.until = { type: 'TIMESTAMP', value: values.to };
+  for (const [name, value] of Object.entries<string | string[]>(ids)) all[name] = { type: 'INT64', value };
+  const used = Object.entries(all).filter(([name]) => query.includes(`@${name}`));
+  return finishQuery(shop.bigquery, query, Object.fromEntries(used), callOf(job).signal);
+}
+
+export async function surveyTable(shop: Shop, { job, scope }: ScopeOfJob): Promise<Survey> {
+  const result = await ask(shop, job, surveyQuery(tableOf(shop, job, false), scope, tuningOf(job).queryRecords), scope);
+  const rows = await allRowsOf(shop.bigquery, result, callOf(job).signal);
+  const parts = (['inside', 'outside'] as const).flatMap((standing) =>
+    rows
+      .filter((row) => row.standing === standing)
+      .map(({ last_id, size }, index, own) => ({
+        standing,
+        afterId: String(own[index - 1]?.last_id ?? 0),
+        lastId: String(last_id),
+        size: Number(size),
+      })),
+  );
+  const first = (column: string): string | null =>
+    rows.flatMap((row) => (typeof row[column] === 'string' ? row[column] : [])).reduce<string | null>(earlier, null);
+  const { bytesBilled } = result;
+  return { parts, firstUpdated: first('first_updated'), firstCreated: first('first_created'), bytesBilled };
+}
+
+export function queryPart(
+  shop: Shop,
+  { job, scope, part }: ScopeOfJob & { part: Omit<Part, 'size'> },
+  withContent = part.standing === 'inside',
+): Promise<QueryResult> {
+  const query = partQuery(tableOf(shop, job, withContent), scope, part.standing);
+  return ask(shop, job, query, scope, { after: part.afterId, last: part.lastId });
+}
+
+/** Of the ids that Shopify listed, those that no part held. The parts inside the scope end at `lastId`. */
+export function queryUncovered(
+  shop: Shop,
+  { job, scope, matching, excluded, lastId }: ScopeOfJob & { matching: string[]; excluded: string[]; lastId: string },
+): Promise<QueryResult> {
+  return ask(shop, job, uncoveredQuery(tableOf(shop, job, true), scope), scope, {
+    ids: [...matching, ...excluded],
+    excluded,
+    last: lastId,
+  });
+}
+
+/** By id, the newest rows of a stretch's records. An id that was only listed has none. */
+export async function readStretch(
+  shop: Shop,
+  job: Job,
+  result: QueryResult,
+  { start, end }: Stretch,
+): Promise<Map<string, Row[]>> {
+  const { idColumn } = OBJECTS[job.object];
+  const records = new Map<string, Row[]>();
+  // A record's rows may run over either end, which the rows just outside the stretch reveal.
+  let index = Math.max(0, start - 1);
+  let previousId: string | undefined;
+  const reading = { start: index, pageRows: end - start + 2, signal: callOf(job).signal };
+  for await (const row of rowsOf(shop.bigquery, result, reading)) {
+    const id = String(row.listed_id ?? row[idColumn]);
+    if (id !== previousId && index >= end) break;
+    if (id !== previousId && index >= start) records.set(id, []);
+    if (row[idColumn] !== null) records.get(id)?.push(row);
+    [previousId, index] = [id, index + 1];
+  }
+  return records;
+}

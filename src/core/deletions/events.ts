@@ -1,0 +1,42 @@
+import { SyncError } from '../errors.js';
+import { iso, MINUTE_MS } from '../instants.js';
+import type { ObjectName } from '../job.js';
+
+/** The records that Shopify's events say were deleted. A very long list is cut off. */
+export interface DeletedIds {
+  ids: string[];
+  complete: boolean;
+}
+
+/** How far Shopify's log of deletions has been read. The cursor keeps it. */
+export interface EventPosition {
+  readTo: string;
+  /** The records whose events the next run will list again, and need not confirm again. */
+  handled: string[];
+}
+
+/** An event can show minutes late, and listing it again costs nothing. So this overlap is generous. */
+const MIN_OVERLAP_MS = 120 * MINUTE_MS;
+/** Past this bound a deletion is confirmed twice, which marks nothing twice. */
+const MAX_HANDLED = 1000;
+
+export function eventsFrom(readTo: string, overlapMs: number): string {
+  return iso(Date.parse(readTo) - Math.max(overlapMs, MIN_OVERLAP_MS));
+}
+
+/** What `check` must have found for a table to take live rows, and the rows that mark deletions. */
+const VERSION_COLUMNS = ['updated_at', 'synced_at', 'shop', 'deleted_at'];
+
+export function lackingVersionColumns(columns: string[]): string[] {
+  return VERSION_COLUMNS.filter((column) => !columns.includes(column));
+}
+
+export function needsVersionColumns(object: ObjectName, columns: string[]): SyncError {
+  const problem = `Live delivery needs the version columns, and the table of ${object} lacks ${lackingVersionColumns(columns).join(', ')}.`;
+  return new SyncError('BigQueryTable', `${problem} Add them with shopify-bq setup, or set SHOPIFY_WEBHOOK_URL=off.`);
+}
+
+/** `handled` lists the oldest event first. */
+export function positionAfter(readTo: string, handled: string[]): EventPosition {
+  return { readTo, handled: handled.slice(-MAX_HANDLED) };
+}

@@ -1,0 +1,118 @@
+import type { Skip } from '../cursor/state.js';
+import { type DayComparison, differingDayCount } from './daily-sales.js';
+import { describeFilter } from '../filter.js';
+import { DAY_MS } from '../instants.js';
+import type { Job, ObjectName } from '../job.js';
+import type { Reading } from '../paging/scan.js';
+import { describeIds, type Tally } from './tally.js';
+import { lackedForDeletions, PROMISED_DAYS } from './plan.js';
+import { exclusiveEnd } from '../time-range.js';
+
+/** Which of the table's records were checked. Shopify's own were listed for the report's range. */
+export interface Coverage {
+  /** Those compared by content, and those looked for by id to find deletions. */
+  content: 'all' | 'range';
+  deletions: 'all' | 'range' | 'none';
+  /** When all were last compared by content, as far as this run knows. */
+  lastFullAt: string | null;
+}
+
+export interface VerifyReport extends Tally {
+  summary: string;
+  object: ObjectName;
+  by: 'updated_at' | 'created_at';
+  from: string;
+  to: string;
+  differences: number;
+  repaired: number;
+  skipped: Skip[];
+  warnings: string[];
+  /** A run that release 0.1.0 began gives neither. */
+  coverage?: Coverage;
+  billed?: { queries: number; bytes: number };
+  /** Only orders that match it count as missing. */
+  filter?: string;
+  /** For sales: how the daily figures compare with Shopify's own report. */
+  days?: DayComparison;
+}
+
+/** What a run has found so far. */
+export interface Findings extends Pick<VerifyReport, 'repaired' | 'skipped' | 'coverage' | 'billed' | 'days'> {
+  job: Job;
+  reading: Reading;
+  repair: boolean;
+  tally: Tally;
+}
+
+export function blindSpots({ columns, object }: Job): string[] {
+  const lacking = lackedForDeletions(columns);
+  if (lacking.length === 0) return [];
+  const unknownHistory = `Nor can it tell where the table's history begins: before the range, no missing ${object} were looked for. Give an earlier --from.`;
+  const newest = columns.includes('updated_at')
+    ? ''
+    : ', nor tell which row is the newest: any row that matches counts, and --repair adds one beside the old';
+  return [
+    `The table lacks ${lacking.join(', ')}, so verify cannot see or mend deleted ${object}${newest}. To upgrade it: shopify-bq sql orders_upgrade`,
+    ...(columns.includes('updated_at') ? [] : [unknownHistory]),
+  ];
+}
+
+export function lapseWarnings(lastFullAt: string | null, now: string, object: ObjectName): string[] {
+  if (lastFullAt === null || Date.parse(now) - Date.parse(lastFullAt) <= PROMISED_DAYS * DAY_MS) return [];
+  return [`Before this one, no audit had compared all ${object} since ${lastFullAt}, over ${PROMISED_DAYS} days ago.`];
+}
+
+function caveatsOf({ ahead, unmarkable }: Tally, object: ObjectName): string[] {
+  const caveats: string[] = [];
+  if (ahead.count > 0) {
+    caveats.push(
+      `The newest rows of ${object} ${describeIds(ahead)} are dated in the future. Until then they outrank the rows ` +
+        'of later edits, and only verify --repair can update them. To end that, delete those rows and repair.',
+    );
+  }
+  if (unmarkable.count > 0) {
+    caveats.push(
+      `Shopify does not show the stored ${object} ${describeIds(unmarkable)}. Their rows name no shop or cannot be ` +
+        "marked, so they are left alone. Unless they are another shop's, delete them.",
+    );
+  }
+  return caveats;
+}
+
+export function reportOf({
+  job,
+  reading,
+  tally,
+  repair,
+  repaired,
+  skipped,
+  coverage,
+  billed,
+  days,
+}: Findings): VerifyReport {
+  const { object } = job;
+  const { compared, missing, stale, deleted } = tally;
+  const differences = missing.count + stale.count + deleted.count;
+  const found =
+    differences === 0
+      ? 'no differences'
+      : `${missing.count} missing, ${stale.count} stale, ${deleted.count} deleted in Shopify`;
+  const dayCount = differingDayCount(days);
+  const dayNote = dayCount > 0 ? ` Days that differ from Shopify's report: ${dayCount}.` : '';
+  return {
+    summary: `Compared ${compared} ${object}: ${found}.${repair ? ` Repaired ${repaired}.` : ''}${dayNote}`,
+    object,
+    by: reading.range.field,
+    from: reading.range.from,
+    to: exclusiveEnd(reading.range),
+    differences,
+    repaired,
+    ...tally,
+    skipped,
+    warnings: [...reading.warnings, ...caveatsOf(tally, object)],
+    coverage,
+    billed,
+    filter: job.filter && describeFilter(job.filter),
+    days,
+  };
+}
