@@ -1,5 +1,6 @@
 // What the sync is measured against: a plain serial loop with no Temporal, no checks and no retries.
 import assert from 'node:assert/strict';
+import { parseExactly, stringifyExactly } from '../src/core/json.js';
 import { OBJECTS } from '../src/objects/index.js';
 import { restFields } from '../src/objects/selection.js';
 import { type Shop, withSandbox } from './sandbox.js';
@@ -26,7 +27,7 @@ function rowOf(order: Order, shop?: string): object {
     subtotal: order.subtotal_price,
     total: order.total_price,
     line_item_count: order.line_items.length,
-    line_items: JSON.stringify(order.line_items),
+    line_items: stringifyExactly(order.line_items),
     updated_at: utc(order.updated_at),
     synced_at: new Date().toISOString(),
     shop,
@@ -49,7 +50,8 @@ export function measureBaseline(shop: Shop, maxPages = Infinity): Promise<Baseli
     const startMs = performance.now();
     for (let pages = 0; url && pages < maxPages; pages++) {
       const page: Response = await fetch(url, { headers: { 'x-shopify-access-token': accessToken } });
-      const { orders } = (await page.json()) as { orders: Order[] };
+      // A plain JSON.parse would round the ids.
+      const { orders } = parseExactly(await page.text()).value as { orders: Order[] };
       const rows = orders.map((order) => ({ insertId: String(order.id), json: rowOf(order, env.SHOPIFY_SHOP) }));
       await (await fetch(`${table}/insertAll`, { method: 'POST', body: JSON.stringify({ rows }) })).json();
       count += orders.length;

@@ -10,6 +10,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
+import { parse, stringify } from 'lossless-json';
 import getPort from 'get-port';
 import { type Sandbox, type ShopifyOptions, startSandbox, type Webhook } from '../sandbox/index.js';
 import { readSql } from '../src/bigquery/sql-files.js';
@@ -65,7 +66,7 @@ async function play({ shopify, bigquery }: Sandbox, port: number, { webhooks, pe
       if (perSecond) await sleep(startMs + (1000 * index) / perSecond - performance.now());
       const id = ids[index]!;
       const webhook = shopify.webhooks.sign('orders/create', {
-        id: Number(id),
+        id,
         updated_at: new Date(nowMs).toISOString(),
       });
       sentMs.set(id, performance.now());
@@ -102,10 +103,11 @@ function measureBaseline(load: Load) {
     const { shopify, bigquery } = sandbox;
     const { project, dataset, table } = loadTableName(sandbox.env);
     const server = createServer(async (incoming, response) => {
-      const url = `${shopify.url}/admin/api/2026-10/orders.json?status=any&ids=${JSON.parse(await text(incoming)).id}`;
+      const id = String((parse(await text(incoming)) as { id: unknown }).id);
+      const url = `${shopify.url}/admin/api/2026-10/orders.json?status=any&ids=${id}`;
       const page = await fetch(url, { headers: { 'x-shopify-access-token': shopify.accessToken } });
-      const [{ id, total_price, line_items }] = JSON.parse(await page.text()).orders;
-      const json = { order_id: String(id), total: total_price, line_items: JSON.stringify(line_items) };
+      const [{ total_price, line_items }] = (parse(await page.text()) as { orders: [Record<string, unknown>] }).orders;
+      const json = { order_id: id, total: total_price, line_items: stringify(line_items) };
       const insert = `${bigquery.url}/bigquery/v2/projects/${project}/datasets/${dataset}/tables/${table}/insertAll`;
       await (await fetch(insert, { method: 'POST', body: JSON.stringify({ rows: [{ json }] }) })).text();
       response.end();

@@ -27,7 +27,14 @@ sold AS (
   GROUP BY shop, currency
 ),
 paid AS (
-  SELECT shop, currency, SUM(cash) AS cash, SUM(net_payment - cash) AS gift_cards_spent
+  SELECT
+    shop,
+    currency,
+    SUM(cash) AS cash,
+    SUM(rounding) AS cash_rounding,
+    -- Each of these is what was paid with it, less what was refunded to it.
+    SUM(IF(gateway = 'gift_card', net_payment, 0)) AS gift_cards_spent,
+    SUM(IF(gateway = 'shopify_store_credit', net_payment, 0)) AS store_credit_spent
   FROM `your-project.shopify.transactions`
   CROSS JOIN settings
   WHERE DATE_TRUNC(day, MONTH) = settings.month
@@ -36,7 +43,8 @@ paid AS (
 -- Each side is summed before the join, which would otherwise count a sale once for each payment.
 SELECT
   *,
-  COALESCE(total_sales + gift_cards + tips, 0) - COALESCE(cash + gift_cards_spent, 0) AS left_to_collect
+  COALESCE(total_sales + gift_cards + tips, 0)
+    - COALESCE(cash - cash_rounding + gift_cards_spent + store_credit_spent, 0) AS left_to_collect
 FROM sold
 FULL JOIN paid USING (shop, currency)
 ORDER BY shop, currency;

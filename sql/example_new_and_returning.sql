@@ -3,7 +3,7 @@ WITH ranked AS (
   SELECT
     shop,
     order_id,
-    ROW_NUMBER() OVER (PARTITION BY shop, customer_id ORDER BY processed_at, order_id) AS place
+    ROW_NUMBER() OVER (PARTITION BY shop, customer_id ORDER BY processed_at, created_at, order_id) AS place
   FROM `your-project.shopify.orders_latest`
   WHERE customer_id IS NOT NULL AND is_test IS NOT TRUE
 )

@@ -1,4 +1,5 @@
 -- Ids and money go from text to INT64 and NUMERIC, because a float would round them.
+-- Only plain digits count as a number: a cast alone would read the ids 007 and 0x7 as 7.
 CREATE OR REPLACE VIEW `your-project.shopify.order_line_items` (
   shop OPTIONS (description = 'The myshopify.com domain of the shop'),
   order_id OPTIONS (description = 'The order'),
@@ -18,7 +19,10 @@ CREATE OR REPLACE VIEW `your-project.shopify.order_line_items` (
   price OPTIONS (description = 'For one unit, before discounts'),
   total_discount OPTIONS (description = 'The discounts of the line alone'),
   allocated_discount OPTIONS (description = 'The discount to subtract: it also has the share of order-wide discounts'),
-  properties OPTIONS (description = 'What the shopper or an app wrote on the line')
+  properties OPTIONS (description = 'What the shopper or an app wrote on the line'),
+  line_item_id_text OPTIONS (description = 'line_item_id as text. For an id that does not fit INT64, only this is set'),
+  product_id_text OPTIONS (description = 'product_id as text. For an id that does not fit INT64, only this is set'),
+  variant_id_text OPTIONS (description = 'variant_id as text. For an id that does not fit INT64, only this is set')
 )
 OPTIONS (description = 'One row for each line item of orders_latest')
 AS
@@ -29,12 +33,12 @@ SELECT
   o.currency,
   o.is_test,
   o.cancelled_at,
-  CAST(JSON_VALUE(item, '$.id') AS INT64) AS line_item_id,
+  SAFE_CAST(REGEXP_EXTRACT(JSON_VALUE(item, '$.id'), '^[1-9][0-9]*$') AS INT64) AS line_item_id,
   JSON_VALUE(item, '$.sku') AS sku,
   JSON_VALUE(item, '$.title') AS title,
   JSON_VALUE(item, '$.variant_title') AS variant_title,
-  CAST(JSON_VALUE(item, '$.product_id') AS INT64) AS product_id,
-  CAST(JSON_VALUE(item, '$.variant_id') AS INT64) AS variant_id,
+  SAFE_CAST(REGEXP_EXTRACT(JSON_VALUE(item, '$.product_id'), '^[1-9][0-9]*$') AS INT64) AS product_id,
+  SAFE_CAST(REGEXP_EXTRACT(JSON_VALUE(item, '$.variant_id'), '^[1-9][0-9]*$') AS INT64) AS variant_id,
   JSON_VALUE(item, '$.vendor') AS vendor,
   CAST(JSON_VALUE(item, '$.quantity') AS INT64) AS quantity,
   CAST(JSON_VALUE(item, '$.current_quantity') AS INT64) AS current_quantity,
@@ -44,6 +48,9 @@ SELECT
     SELECT COALESCE(SUM(CAST(JSON_VALUE(allocation, '$.amount') AS NUMERIC)), 0)
     FROM UNNEST(JSON_QUERY_ARRAY(item, '$.discount_allocations')) AS allocation
   ) AS allocated_discount,
-  JSON_QUERY(item, '$.properties') AS properties
+  JSON_QUERY(item, '$.properties') AS properties,
+  JSON_VALUE(item, '$.id') AS line_item_id_text,
+  JSON_VALUE(item, '$.product_id') AS product_id_text,
+  JSON_VALUE(item, '$.variant_id') AS variant_id_text
 FROM `your-project.shopify.orders_latest` AS o
 CROSS JOIN UNNEST(JSON_QUERY_ARRAY(o.line_items, '$')) AS item;

@@ -25,7 +25,10 @@ CREATE OR REPLACE VIEW `your-project.shopify.sales_lines` (
   taxes OPTIONS (description = 'The tax on all of these'),
   total_sales OPTIONS (description = 'net_sales + shipping + duties + fees + other + taxes'),
   gift_cards OPTIONS (description = 'Gift cards sold, which are no part of total_sales'),
-  tips OPTIONS (description = 'Tips, which are no part of total_sales')
+  tips OPTIONS (description = 'Tips, which are no part of total_sales'),
+  agreement_id_text OPTIONS (description = 'agreement_id as text. For an id that does not fit INT64, only this is set'),
+  sale_id_text OPTIONS (description = 'sale_id as text. For an id that does not fit INT64, only this is set'),
+  line_item_id_text OPTIONS (description = 'line_item_id as text. For an id that does not fit INT64, only this is set')
 )
 OPTIONS (description = 'One row for each line of the sales ledger')
 AS
@@ -36,9 +39,9 @@ WITH ledger AS (
     o.order_name,
     o.currency,
     o.time_zone,
-    CAST(JSON_VALUE(agreement, '$.id') AS INT64) AS agreement_id,
+    JSON_VALUE(agreement, '$.id') AS agreement_id_text,
     JSON_VALUE(agreement, '$.reason') AS reason,
-    CAST(JSON_VALUE(sale, '$.id') AS INT64) AS sale_id,
+    JSON_VALUE(sale, '$.id') AS sale_id_text,
     -- The reports date an order by processed_at, which for an imported one is long before Shopify heard of it.
     IF(
       JSON_VALUE(agreement, '$.reason') = 'order',
@@ -47,7 +50,7 @@ WITH ledger AS (
     ) AS happened_at,
     JSON_VALUE(sale, '$.action_type') AS action_type,
     JSON_VALUE(sale, '$.line_type') AS line_type,
-    CAST(JSON_VALUE(sale, '$.line_item_id') AS INT64) AS line_item_id,
+    JSON_VALUE(sale, '$.line_item_id') AS line_item_id_text,
     JSON_VALUE(sale, '$.sku') AS sku,
     CAST(JSON_VALUE(sale, '$.quantity') AS INT64) AS quantity,
     -- After discounts and with tax, whether or not the shop's prices include it.
@@ -78,14 +81,14 @@ SELECT
   shop,
   order_id,
   order_name,
-  agreement_id,
+  SAFE_CAST(REGEXP_EXTRACT(agreement_id_text, '^[1-9][0-9]*$') AS INT64) AS agreement_id,
   reason,
-  sale_id,
+  SAFE_CAST(REGEXP_EXTRACT(sale_id_text, '^[1-9][0-9]*$') AS INT64) AS sale_id,
   happened_at,
   DATE(happened_at, time_zone) AS day,
   action_type,
   line_type,
-  line_item_id,
+  SAFE_CAST(REGEXP_EXTRACT(line_item_id_text, '^[1-9][0-9]*$') AS INT64) AS line_item_id,
   sku,
   quantity,
   currency,
@@ -100,5 +103,8 @@ SELECT
   IF(kind IN ('gift_card', 'tip'), 0, tax) AS taxes,
   IF(kind IN ('gift_card', 'tip'), 0, total) AS total_sales,
   IF(kind = 'gift_card', total, 0) AS gift_cards,
-  IF(kind = 'tip', total, 0) AS tips
+  IF(kind = 'tip', total, 0) AS tips,
+  agreement_id_text,
+  sale_id_text,
+  line_item_id_text
 FROM sorted;

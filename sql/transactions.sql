@@ -9,13 +9,16 @@ CREATE OR REPLACE VIEW `your-project.shopify.transactions` (
   day OPTIONS (description = 'The day of processed_at in the time zone of the shop'),
   kind OPTIONS (description = 'Such as authorization, capture, sale, void, refund or change'),
   status OPTIONS (description = 'Such as success, pending or failure'),
-  gateway OPTIONS (description = 'Such as shopify_payments, paypal or gift_card'),
+  gateway OPTIONS (description = 'Such as shopify_payments, paypal, cash, gift_card or shopify_store_credit'),
   currency OPTIONS (description = 'The currency of the shop'),
   amount OPTIONS (description = 'The amount as Shopify gives it, in the currency of the shop, whether or not money moved'),
   presentment_currency OPTIONS (description = 'The currency that the customer paid in'),
   presentment_amount OPTIONS (description = 'The amount in that currency'),
   net_payment OPTIONS (description = 'The amount of a successful sale or capture, negative for a refund or change, and else 0'),
-  cash OPTIONS (description = 'net_payment, but 0 for a gift card, whose money came in when it was sold')
+  cash OPTIONS (description = 'The money that moved: net_payment + rounding, but 0 for a gift card or store credit'),
+  rounding OPTIONS (description = 'What rounding at a till added to cash, or if negative took from it'),
+  transaction_id_text OPTIONS (description = 'transaction_id as text. For an id that does not fit INT64, only this is set'),
+  parent_id_text OPTIONS (description = 'parent_id as text. For an id that does not fit INT64, only this is set')
 )
 OPTIONS (description = 'One row for each payment, capture, refund or void')
 AS
@@ -26,13 +29,14 @@ WITH listed AS (
     o.order_name,
     o.currency,
     o.time_zone,
-    CAST(JSON_VALUE(entry, '$.id') AS INT64) AS transaction_id,
-    CAST(JSON_VALUE(entry, '$.parent_id') AS INT64) AS parent_id,
+    JSON_VALUE(entry, '$.id') AS transaction_id_text,
+    JSON_VALUE(entry, '$.parent_id') AS parent_id_text,
     CAST(COALESCE(JSON_VALUE(entry, '$.processed_at'), JSON_VALUE(entry, '$.created_at')) AS TIMESTAMP) AS processed_at,
     JSON_VALUE(entry, '$.kind') AS kind,
     JSON_VALUE(entry, '$.status') AS status,
     JSON_VALUE(entry, '$.gateway') AS gateway,
     CAST(JSON_VALUE(entry, '$.amount') AS NUMERIC) AS amount,
+    COALESCE(CAST(JSON_VALUE(entry, '$.rounding') AS NUMERIC), 0) AS amount_rounding,
     JSON_VALUE(entry, '$.presentment_currency') AS presentment_currency,
     CAST(JSON_VALUE(entry, '$.presentment_amount') AS NUMERIC) AS presentment_amount
   FROM `your-project.shopify.sales_latest` AS o
@@ -46,15 +50,20 @@ signed AS (
       WHEN status = 'success' AND kind IN ('sale', 'capture') THEN amount
       WHEN status = 'success' AND kind IN ('refund', 'change') THEN -ABS(amount)
       ELSE 0
-    END AS net_payment
+    END AS net_payment,
+    CASE
+      WHEN status = 'success' AND kind IN ('sale', 'capture') THEN amount_rounding
+      WHEN status = 'success' AND kind IN ('refund', 'change') THEN ABS(amount) - ABS(amount + amount_rounding)
+      ELSE 0
+    END AS rounding
   FROM listed
 )
 SELECT
   shop,
   order_id,
   order_name,
-  transaction_id,
-  parent_id,
+  SAFE_CAST(REGEXP_EXTRACT(transaction_id_text, '^[1-9][0-9]*$') AS INT64) AS transaction_id,
+  SAFE_CAST(REGEXP_EXTRACT(parent_id_text, '^[1-9][0-9]*$') AS INT64) AS parent_id,
   processed_at,
   DATE(processed_at, time_zone) AS day,
   kind,
@@ -65,5 +74,9 @@ SELECT
   presentment_currency,
   presentment_amount,
   net_payment,
-  IF(gateway = 'gift_card', 0, net_payment) AS cash
+  -- A gift card's money came in when it was sold, and store credit is money that the shop has kept.
+  IF(gateway IN ('gift_card', 'shopify_store_credit'), 0, net_payment + rounding) AS cash,
+  rounding,
+  transaction_id_text,
+  parent_id_text
 FROM signed;

@@ -58,7 +58,7 @@ describe('After a failed run', () => {
     reject(rig, bad);
     const { message, details } = await failureOf(rig.sync());
     assert.match(message, /In all, 150 orders are at fault: (\d+, ){9}\d+ and 140 more\.\n.*skip --named/);
-    assert.deepEqual((details.at(-1) as { culprits: string[] }).culprits.sort(), bad);
+    assert.deepEqual((details.at(-1) as { culprits: string[] }).culprits.sort(rig.orders.byCreation), bad);
 
     assert.equal((await rig.cli('skip', '--named', '--reason', 'rejected')).code, 0);
     assert.equal((await rig.sync()).skipped.length, 150);
@@ -68,7 +68,7 @@ describe('After a failed run', () => {
 
     reject(rig, []);
     assert.equal((await rig.cli('skip', `${bad[0]}, ${bad[1]}`, bad[2]!, '--undo')).code, 0);
-    assert.deepEqual(await rig.storedIds(), [...good, ...bad.slice(0, 3)].sort());
+    assert.deepEqual(await rig.storedIds(), [...good, ...bad.slice(0, 3)].sort(rig.orders.byCreation));
   });
 
   it('a mended culprit gets past one that is still refused, and a lost memory loses neither', async () => {
@@ -92,7 +92,7 @@ describe('After a failed run', () => {
     const rig = await startRig({ settings: { SHOPIFY_API: 'graphql' } });
     const [bad] = rig.seed(1);
     const time = new Date(Date.now() - 60_000).toISOString();
-    const node = { id: `gid://shopify/Order/${bad}`, legacyResourceId: bad, createdAt: time, updatedAt: time };
+    const node = { id: `gid://shopify/Order/${bad}`, createdAt: time, updatedAt: time };
     const orders = { nodes: [{ ...node, lineItems: null }], pageInfo: { hasNextPage: false } };
     rig.shopify.faults.add({ when: isPage, times: Infinity, run: { status: 200, body: { data: { orders } } } });
     const { type, message } = await failureOf(rig.sync());

@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
+import { parse } from 'lossless-json';
 import { lineItems } from '../sandbox/index.js';
 import { failureOf, isNextPage, isPage, startRig } from './support/rig.js';
 
 const GRAPHQL = { SHOPIFY_API: 'graphql' };
 const answer = (body: object) => ({ status: 200, body });
-const itemsOf = (cell: unknown) => JSON.parse(String(cell)) as { id: number }[];
+const itemsOf = (cell: unknown) => parse(String(cell)) as { id: unknown }[];
 const NO_ORDERS = { orders: { nodes: [], pageInfo: { hasNextPage: false } } };
 
 /** Everything that `part` has, `whole` has with the same type and value. */

@@ -36,7 +36,7 @@ describe('Live delivery', () => {
     const lost = orders.create();
     const { inserted, unchanged, deleted, warnings } = await rig.sync();
     assert.deepEqual([inserted, unchanged, deleted, warnings], [1, 2, undefined, []]);
-    assert.deepEqual(await rig.storedIds(), [edited, edited, removed, removed, lost, big]);
+    assert.deepEqual(await rig.storedIds(), [edited, edited, removed, removed, big, lost]);
     assert.equal((await rig.sync()).inserted, 0);
 
     const { events } = await rig.client.workflow.getHandle(rig.stream.id('live')).fetchHistory();

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import Big from 'big.js';
+import { parse } from 'lossless-json';
 import { lineItems, type ShopifySandbox, startShopify } from '../sandbox/index.js';
 
 describe('The Shopify sandbox', () => {
@@ -14,7 +15,8 @@ describe('The Shopify sandbox', () => {
 
   const get = (path: string, token = shopify.accessToken) =>
     fetch(new URL(path, `${shopify.url}/admin/api/2026-10/`), { headers: { 'X-Shopify-Access-Token': token } });
-  const idsOf = async (reply: Response) => (await reply.json()).orders.map(({ id }: { id: number }) => String(id));
+  const idsOf = async (reply: Response) =>
+    (parse(await reply.text()) as { orders: { id: unknown }[] }).orders.map(({ id }) => String(id));
   const link = (reply: Response, relation: string) =>
     new RegExp(`<([^>]+)>; rel="${relation}"`).exec(reply.headers.get('link') ?? '')?.[1] ?? '';
 

@@ -1,8 +1,12 @@
 import assert from 'node:assert/strict';
 import { LosslessNumber, parse } from 'lossless-json';
-import { lineItems } from '../sandbox/index.js';
+import { lineItems, startShopify } from '../sandbox/index.js';
+import { columnTypes } from '../src/objects/definition.js';
 import { OBJECTS } from '../src/objects/index.js';
 import { mapPage } from '../src/objects/rows.js';
+import { sameContent } from '../src/objects/same-content.js';
+import { readRows } from './support/books.js';
+import { afterTest } from './support/cleanup.js';
 import { failureOf, startRig } from './support/rig.js';
 
 const ORDER = {
@@ -19,6 +23,12 @@ const source = {
   skipped: [],
 };
 const rowOf = (fields: object) => mapPage(JSON.stringify({ orders: [{ ...ORDER, ...fields }] }), source)[0]!.row;
+
+async function startShop() {
+  const shopify = await startShopify({ plan: 'unlimited' });
+  afterTest(shopify.stop);
+  return shopify;
+}
 
 describe('The values of a row', () => {
   it('reach BigQuery exactly: ids past 2^53, money, and whatever a shopper typed', async () => {
@@ -64,6 +74,62 @@ describe('The values of a row', () => {
     );
   });
 
+  it('say that an order which is cancelled or refunded before it ships has not shipped, on both APIs', async () => {
+    const shopify = await startShop();
+    const ends = [{ cancelled_at: '2026-11-01T00:00:00Z' }, { cancelled_at: null, financial_status: 'refunded' }];
+    const ids = ends.map((end) => shopify.orders.create({ ...end, fulfillment_status: null }));
+    for (const SHOPIFY_API of ['rest', 'graphql']) {
+      const rows = await readRows(shopify, 'orders', ids, { SHOPIFY_API });
+      assert.deepEqual(
+        rows.map((row) => row.fulfillment_status),
+        [null, null],
+      );
+    }
+  });
+
+  it('are the same to verify where only GraphQL has a word for the fulfilment status', async () => {
+    const shopify = await startShop();
+    const id = shopify.orders.create({ cancelled_at: null, financial_status: 'paid' });
+    const read = async (SHOPIFY_API: string, fulfillment_status: string | null, graphql_status?: string) => {
+      shopify.orders.edit(id, { fulfillment_status, graphql_status }, { at: Date.parse(ORDER.updated_at) });
+      return (await readRows(shopify, 'orders', [id], { SHOPIFY_API }))[0]!;
+    };
+    const columns = Object.entries(columnTypes(OBJECTS.orders)).filter(([name]) => name !== 'synced_at');
+    const others = [
+      [await read('rest', null), true],
+      [await read('rest', 'partial'), true],
+      [await read('rest', 'fulfilled'), false],
+      [await read('graphql', null), false],
+    ] as const;
+    for (const status of ['in_progress', 'on_hold', 'pending_fulfillment', 'request_declined', 'scheduled']) {
+      const row = await read('graphql', null, status);
+      assert.equal(row.fulfillment_status, status);
+      for (const [other, same] of others)
+        assert.deepEqual([sameContent(row, other, columns), sameContent(other, row, columns)], [same, same]);
+    }
+  });
+
+  it("hold all of a variant's barcodes, in the versions that have them", async () => {
+    const shopify = await startShop();
+    const barcodes = Array.from({ length: 20 }, (_, index) => ({ type: index ? null : 'EAN', value: `B${index}` }));
+    const id = shopify.products.create({ variants: [{ barcodes }, {}] });
+    const read = async (SHOPIFY_API_VERSION: string) => {
+      const [row] = await readRows(shopify, 'products', [id], { SHOPIFY_API_VERSION });
+      return JSON.parse(String(row!.variants)).map((variant: Record<string, unknown>) => [
+        variant.barcode,
+        variant.barcodes,
+      ]);
+    };
+    assert.deepEqual(await read('2026-10'), [
+      ['B0', [{ type: 'ean', value: 'B0' }, ...barcodes.slice(1)]],
+      [null, []],
+    ]);
+    assert.deepEqual(await read('2026-07'), [
+      ['B0', undefined],
+      [null, undefined],
+    ]);
+  });
+
   it('are refused by field when they are not what Shopify promises', () => {
     const bad = {
       total_price: ['1,00', '', 'NaN', '1e5', '0.1234567891', true, undefined],
@@ -76,7 +142,7 @@ describe('The values of a row', () => {
       for (const value of values)
         assert.throws(() => rowOf({ [field]: value }), new RegExp(`order 1: its field ${field} `));
     }
-    for (const id of [0, -1, 1.5, '9223372036854775808', null]) assert.throws(() => rowOf({ id }), /field id/);
+    for (const id of ['', -1, 1.5, '1,2', null]) assert.throws(() => rowOf({ id }), /field id/);
   });
 
   it('fail the run if they cannot be mapped, naming the order and the field but not the value', async () => {

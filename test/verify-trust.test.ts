@@ -76,10 +76,10 @@ describe('A green verify', () => {
     rig.shopify.faults.clear();
     rig.shopify.faults.add({ when: isList, run: nothing });
     assert.match((await failureOf(rig.verify())).message, /counts 30 orders in the range, but listed 0/);
-    rig.shopify.faults.add({ when: isList, run: { status: 200, body: { orders: [{ id: Number(id) }] } } });
+    rig.shopify.faults.add({ when: isList, run: { status: 200, body: { orders: [{ id }] } } });
     assert.match((await rig.verify()).warnings.join(), /counts 30 orders in the range, but listed 1/);
     rig.orders.create({}, { at: Date.now() - 3_600_000 });
-    rig.shopify.faults.add({ when: isList, run: { status: 200, body: { orders: [{ id: Number(id) }] } } });
+    rig.shopify.faults.add({ when: isList, run: { status: 200, body: { orders: [{ id }] } } });
     assert.match((await failureOf(rig.verify())).message, /counts 31 orders in the range, but listed 1/);
   });
 });

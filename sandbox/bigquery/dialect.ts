@@ -14,6 +14,7 @@ const functions: Partial<Record<string, (...given: string[]) => string>> = {
   DATE_DIFF: (later, earlier, unit) => `date_diff('${unit}', ${earlier}, ${later})`,
   TIMESTAMP_TRUNC: (time, unit) => `date_trunc('${unit}', ${time})`,
   COUNTIF: (condition) => `count(CASE WHEN ${condition} THEN 1 END)`,
+  SAFE_CAST: (cast) => `TRY_CAST(${cast})`,
   CAST: (cast) => `CAST(${cast.replace(/\bAS\s+NUMERIC$/i, 'AS DECIMAL(38,9)')})`,
 };
 

@@ -83,6 +83,8 @@ function readParameter({ name, parameterType, parameterValue }: Parameter): { va
     const items = parameterValue.arrayValues.map(({ value }) => read(value ?? '', 'INTEGER'));
     return { value: `[${items.join(',')}]`, type: 'BIGINT[]' };
   }
+  if (parameterType.type === 'ARRAY' && parameterType.arrayType?.type === 'STRING')
+    return { value: JSON.stringify(parameterValue.arrayValues.map(({ value }) => value)), type: 'VARCHAR[]' };
   const type = parameterTypes[parameterType.type];
   if (!type) throw invalidQuery(`The sandbox does not know the type of query parameter '${name}'.`);
   const { value } = parameterValue;

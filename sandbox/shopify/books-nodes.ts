@@ -3,12 +3,9 @@ import { type Agreement, booksOf } from './books.js';
 import { agreementTypes, saleTypes } from './books-schema.js';
 import { nestedConnection, type PageArguments } from './graphql-connection.js';
 import { moneyBag, utcTime } from './graphql-values.js';
+import { partId } from './ids.js';
 import { type Fields, objectsIn, toText } from './record.js';
 import type { Shop } from './shop.js';
-
-/** An id of its own for the nth part of something, within 64 bits. */
-const partId = (whole: unknown, index: number): string =>
-  String(BigInt((toText(whole) ?? '0').slice(-14)) * 1000n + BigInt(index));
 
 /** The fields of an order that finance reads. `lineNode` gives the line item at a place. */
 export function booksFields(shop: Shop, order: Fields, lineNode: (index: number) => Fields): Fields {
@@ -45,6 +42,7 @@ export function booksFields(shop: Shop, order: Fields, lineNode: (index: number)
       createdAt: utcTime(shop, processedAt),
       processedAt: utcTime(shop, processedAt),
       amountSet: moneyBag(amount, currency, amount === order.total_price ? order.total_price_set : undefined),
+      amountRoundingSet: rest.rounding === undefined ? null : moneyBag(rest.rounding, currency),
       parentTransaction: () => (parentIndex === undefined ? null : nodes[parentIndex]),
     }));
     return nodes;

@@ -70,6 +70,7 @@ export const booksSchema = `
     createdAt: DateTime!
     processedAt: DateTime
     amountSet: MoneyBag!
+    amountRoundingSet: MoneyBag
     parentTransaction: OrderTransaction
   }
 

@@ -12,6 +12,8 @@ export interface Transaction {
   status: string;
   gateway: string;
   amount: string;
+  /** What a till added to the amount, to reach a sum that coins can pay. */
+  rounding?: string;
   processedAt: unknown;
   /** The place of the transaction that this one captures, voids or refunds. */
   parentIndex?: number;

@@ -1,6 +1,6 @@
+import { generatedId, type Id, toId } from './ids.js';
 import type { ShopifySettings } from './options.js';
-import { generatedId, type Kind } from './random.js';
-import { copy, type Fields, type Id, toId, type Version } from './record.js';
+import { copy, type Fields, type Kind, type Version } from './record.js';
 import { parseTime, toWholeSecond } from './time.js';
 import { VisibleRecords } from './visible-records.js';
 
@@ -30,6 +30,7 @@ export class Collection {
   readonly #visible = new VisibleRecords();
   /** For each record, the versions newer than the visible one, oldest first. */
   readonly #delayed = new Map<Id, { version: Version; visibleAtMs: number }[]>();
+  readonly #removedSerials = new Map<Id, number>();
   #serial = 0;
 
   constructor(kind: Kind, generate: Generate, settings: ShopifySettings) {
@@ -47,8 +48,8 @@ export class Collection {
     const id = ownId ?? generated.id;
     if (this.#newest(id)) throw new Error(`${this.kind} ${id} exists already.`);
     this.#publish(this.#withOwnTimes({ ...generated, id, overrides }), visibleAfterMs);
-    this.#tell('create', this.#existing(String(id)));
-    return String(id);
+    this.#tell('create', this.#existing(id));
+    return id;
   }
 
   edit(id: string, fields: object = {}, { at = this.#now(), visibleAfterMs }: Timing = {}): void {
@@ -64,6 +65,7 @@ export class Collection {
     const version = this.#existing(id);
     this.#delayed.delete(version.id);
     this.#visible.delete(version.id);
+    this.#removedSerials.set(id, version.serial);
     this.#tell('delete', version);
   }
 
@@ -74,8 +76,14 @@ export class Collection {
 
   ids(): string[] {
     const unseen = [...this.#delayed.keys()].filter((id) => !this.#visible.get(id));
-    return [...this.#visible.ids(), ...unseen].map(String);
+    return [...this.#visible.ids(), ...unseen];
   }
+
+  /** Sorts ids by when their records were created, which ids do not show. Those of other shops come last. */
+  readonly byCreation = (first: Id, second: Id): number => {
+    const serialOf = (id: Id): number => this.#newest(id)?.serial ?? this.#removedSerials.get(id) ?? this.#serial + 1;
+    return serialOf(first) - serialOf(second);
+  };
 
   /** Creates many records cheaply; `at` gives the time of each in epoch milliseconds. */
   seed(count: number, at: (index: number) => number): void {
@@ -144,7 +152,7 @@ export class Collection {
   }
 
   #existing(id: string): Version {
-    const version = this.#newest(toId(id) ?? -1);
+    const version = this.#newest(id);
     if (!version) throw new Error(`There is no ${this.kind.toLowerCase()} ${id}.`);
     return version;
   }

@@ -1,13 +1,13 @@
 import { GraphQLError } from 'graphql';
-import { stringify } from 'lossless-json';
 import type { LoggedRequest } from '../faults.js';
 import type { Reply } from '../http-server.js';
 import type { Change } from './collection.js';
 import { nestedConnection, type PageArguments } from './graphql-connection.js';
+import type { Id } from './ids.js';
 import type { ShopifySettings } from './options.js';
-import type { Kind } from './random.js';
-import type { Fields, Id } from './record.js';
+import type { Fields, Kind } from './record.js';
 import type { Shop } from './shop.js';
+import { positionAt } from './sorted-index.js';
 import { formatShopTime, parseTime, toWholeSecond } from './time.js';
 
 interface ShopEvent {
@@ -77,7 +77,7 @@ export function listEvents(shop: Shop, request: LoggedRequest): Reply {
     return { status: 400, body: { errors: { page_info: 'Invalid value.' } } };
   const context = cursor?.context ?? asked;
   const { verb, filter: kind, created_at_min: from, created_at_max: to } = context;
-  const rest = shop.events.find({ verb, kind, from, to }).filter(({ id }) => id > (cursor?.position.id ?? 0));
+  const rest = shop.events.find({ verb, kind, from, to }).filter(({ id }) => id > (cursor?.position.serial ?? 0));
   const page = rest.slice(0, Math.min(Number(limit), shop.settings.maxPageSize));
   const events = page.map((event) => ({
     id: event.id,
@@ -86,9 +86,9 @@ export function listEvents(shop: Shop, request: LoggedRequest): Reply {
     verb: event.verb,
     created_at: formatShopTime(event.createdMs, shop.settings.timeZone),
   }));
-  const next = shop.encodeCursor({ position: { id: page.at(-1)?.id ?? 0, createdMs: 0, updatedMs: 0 }, context });
+  const next = shop.encodeCursor({ position: positionAt(page.at(-1)?.id ?? 0), context });
   const link = `<http://${request.headers.host ?? ''}${request.path}?limit=${limit}&page_info=${next}>; rel="next"`;
-  return { status: 200, headers: rest.length > page.length ? { Link: link } : {}, body: stringify({ events }) };
+  return { status: 200, headers: rest.length > page.length ? { Link: link } : {}, body: JSON.stringify({ events }) };
 }
 
 /** The root field `events`. */

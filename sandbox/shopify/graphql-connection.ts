@@ -1,7 +1,7 @@
 import { GraphQLError } from 'graphql';
 import type { Fields } from './record.js';
 import type { Shop } from './shop.js';
-import type { Position } from './sorted-index.js';
+import { type Position, positionAt } from './sorted-index.js';
 
 export const maxPageSize = 250;
 
@@ -47,10 +47,10 @@ export function nestedConnection<Item>(
 ): (page: PageArguments) => Fields {
   return (page) => {
     const { size, after } = readPageArguments(shop, list, page);
-    const start = after ? Number(after.id) + 1 : 0;
+    const start = after ? after.serial + 1 : 0;
     const items = records.slice(start, start + size).map((record, offset) => ({
       node: toNode(record, start + offset),
-      position: { id: start + offset, createdMs: 0, updatedMs: 0 },
+      position: positionAt(start + offset),
     }));
     return connection(shop, list, items, start + size < records.length);
   };

@@ -6,8 +6,7 @@ import { requireEmailAccess, requireScope } from './graphql-access.js';
 import { nestedConnection } from './graphql-connection.js';
 import { schema } from './graphql-schema.js';
 import { money, moneyBag, utcTime } from './graphql-values.js';
-import type { Kind } from './random.js';
-import { type Fields, objectsIn, toText } from './record.js';
+import { type Fields, type Kind, objectsIn, toText } from './record.js';
 import type { Shop } from './shop.js';
 
 /** Turn REST-shaped records into GraphQL objects. A function is a field that is resolved only when asked for. */
@@ -33,6 +32,8 @@ function orderNode(shop: Shop, order: Fields): Fields {
   const optionalMoney = (value: unknown): Fields | null =>
     value === null || value === undefined ? null : moneyBag(value, currency);
   const fulfillment = order.fulfillment_status === 'partial' ? 'partially_fulfilled' : order.fulfillment_status;
+  const isVoid = Boolean(order.cancelled_at) || order.financial_status === 'refunded';
+  const unshipped = isVoid ? 'FULFILLMENT_NOT_REQUIRED' : 'UNFULFILLED';
   const lines = objectsIn(order.line_items);
   const lineNode = (index: number): Fields => lineItemNode(shop, { id: index + 1, ...lines[index] }, currency);
   return {
@@ -51,7 +52,8 @@ function orderNode(shop: Shop, order: Fields): Fields {
       return isObject(order.customer) ? customerNode(shop, order.customer) : null;
     },
     displayFinancialStatus: enumValue('OrderDisplayFinancialStatus', order.financial_status),
-    displayFulfillmentStatus: enumValue('OrderDisplayFulfillmentStatus', fulfillment) ?? 'UNFULFILLED',
+    displayFulfillmentStatus:
+      enumValue('OrderDisplayFulfillmentStatus', order.graphql_status ?? fulfillment) ?? unshipped,
     currencyCode: currency,
     subtotalPriceSet: optionalMoney(order.subtotal_price),
     totalPriceSet: moneyBag(order.total_price, currency, order.total_price_set),
@@ -99,7 +101,7 @@ function lineItemNode(shop: Shop, line: Fields, currency: unknown): Fields {
     variant: () => {
       requireScope(shop, 'read_products', 'variant');
       const variant = { id: line.variant_id, title: line.variant_title, sku: line.sku, price: line.price };
-      return line.variant_id ? variantNode(variant, 0) : null;
+      return line.variant_id ? variantNode(shop, variant, 0) : null;
     },
     ...identity('LineItem', line.id),
   };
@@ -126,17 +128,22 @@ function productNode(shop: Shop, product: Fields): Fields {
     tags: Array.isArray(product.tags) ? product.tags : [],
     createdAt: utcTime(shop, product.created_at),
     updatedAt: utcTime(shop, product.updated_at),
-    variants: nestedConnection(shop, 'variants', objectsIn(product.variants), variantNode),
+    variants: nestedConnection(shop, 'variants', objectsIn(product.variants), (variant, index) =>
+      variantNode(shop, variant, index),
+    ),
     ...identity('Product', product.id),
     ...metafieldFields(shop, product),
   };
 }
 
-function variantNode(variant: Fields, index: number): Fields {
+/** A variant with several barcodes keeps them under `barcodes`, as `{ type, value }`. */
+function variantNode(shop: Shop, variant: Fields, index: number): Fields {
+  const barcodes = objectsIn(variant.barcodes ?? (variant.barcode && [{ value: variant.barcode }]));
   return {
     title: variant.title ?? 'Default Title',
     sku: variant.sku,
-    barcode: variant.barcode,
+    barcode: barcodes[0]?.value,
+    barcodes: nestedConnection(shop, 'barcodes', barcodes, (barcode) => barcode),
     price: toText(variant.price) ?? '0.00',
     compareAtPrice: toText(variant.compare_at_price),
     position: Number(variant.position ?? index + 1),

@@ -6,7 +6,7 @@ import { connection, maxPageSize, type PageArguments, readPageArguments } from '
 import { toNode } from './graphql-nodes.js';
 import { applySearch, type SearchWarning } from './graphql-search.js';
 import { narrowByTerms } from './order-search.js';
-import { type Fields, toId } from './record.js';
+import type { Fields } from './record.js';
 import { runReport } from './reports.js';
 import type { Shop } from './shop.js';
 import { subscriptionFields } from './subscriptions.js';
@@ -77,8 +77,7 @@ export function createRoot(shop: Shop, searches: SearchReport[]): Fields {
   }
 
   function lookUp(globalId: string, field: string): Fields | null {
-    const [, kind, digits] = /^gid:\/\/shopify\/(\w+)\/(\d+)$/.exec(globalId) ?? [];
-    const id = toId(digits);
+    const [, kind, id] = /^gid:\/\/shopify\/(\w+)\/(\w+)$/.exec(globalId) ?? [];
     if (id === undefined) throw new GraphQLError(`Invalid global id '${globalId}'`);
     const collection = [shop.orders, shop.products, shop.customers].find((each) => each.kind === kind);
     if (!collection) return null;

@@ -35,6 +35,7 @@ export const schema: GraphQLSchema = buildSchema(`
   enum OrderSortKeys { CREATED_AT ID PROCESSED_AT UPDATED_AT }
   enum ProductSortKeys { CREATED_AT ID UPDATED_AT }
   enum CustomerSortKeys { CREATED_AT ID UPDATED_AT }
+  enum BarcodeType { ASIN EAN GTIN ISBN UPC }
   enum CountPrecision { AT_LEAST EXACT }
   enum CustomerState { DECLINED DISABLED ENABLED INVITED }
   enum ProductStatus { ACTIVE ARCHIVED DRAFT UNLISTED }
@@ -60,6 +61,7 @@ export const schema: GraphQLSchema = buildSchema(`
   type MoneyBag { shopMoney: MoneyV2!, presentmentMoney: MoneyV2! }
   type MoneyV2 { amount: Decimal!, currencyCode: CurrencyCode! }
   type PageInfo { hasNextPage: Boolean!, endCursor: String }
+  type ProductVariantBarcode { type: BarcodeType, value: String! }
   type SelectedOption { name: String!, value: String! }
   type TaxLine { title: String!, rate: Float, channelLiable: Boolean, priceSet: MoneyBag! }
   type UserError { field: [String!], message: String! }
@@ -130,6 +132,7 @@ export const schema: GraphQLSchema = buildSchema(`
     title: String!
     sku: String
     barcode: String
+    barcodes(first: Int, after: String): ProductVariantBarcodeConnection!
     price: Money!
     compareAtPrice: Money
     position: Int!
@@ -152,7 +155,7 @@ export const schema: GraphQLSchema = buildSchema(`
     amountSpent: MoneyV2!
   }
 
-  ${['Order', 'LineItem', 'Product', 'ProductVariant', 'Customer', ...booksConnections].map(connection).join('')}
+  ${['Order', 'LineItem', 'Product', 'ProductVariant', 'ProductVariantBarcode', 'Customer', ...booksConnections].map(connection).join('')}
   ${booksSchema}
   ${bulkTypes}
   ${eventTypes}

@@ -1,3 +1,4 @@
+import { generatedId, type Id } from './ids.js';
 import { moneyFields } from './money.js';
 import { catalogueVariant } from './products.js';
 import { hash, pick } from './random.js';
@@ -65,17 +66,18 @@ export function generateLine(key: number, { seed, currency, discounted, fulfille
   return { fields, grossMinorUnits, discountMinorUnits, taxMinorUnits, grams: variant.grams * quantity };
 }
 
-export function withLineId(fields: Fields, id: number): Fields {
+export function withLineId(fields: Fields, id: Id): Fields {
   return { ...fields, id, admin_graphql_api_id: `gid://shopify/LineItem/${id}` };
 }
 
-// Above the ids of generated orders' lines, which have 14 digits.
-let lastLineId = 1e14;
+/** No shop has this seed, so these lines share no id with those of generated orders. */
+const looseLinesSeed = 999_999;
+let looseLines = 0;
 
 /** Realistic REST line items, each with an id of its own. */
 export function lineItems(count: number, overrides?: (index: number) => object): Fields[] {
   return Array.from({ length: count }, (_, index) => {
     const { fields } = generateLine(index, { seed: 1, currency: 'USD', discounted: false, fulfilled: false });
-    return { ...withLineId(fields, ++lastLineId), ...overrides?.(index) };
+    return { ...withLineId(fields, generatedId('LineItem', looseLinesSeed, ++looseLines)), ...overrides?.(index) };
   });
 }

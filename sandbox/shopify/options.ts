@@ -37,6 +37,8 @@ export interface ShopifySettings {
   reuseExports: boolean;
   /** Any other API version is served by the oldest of these. */
   versions: string[];
+  /** The API version that webhooks are written in. */
+  webhookVersion: string;
 }
 
 export type ShopifyOptions = Partial<ShopifySettings>;
@@ -64,6 +66,7 @@ export function defaultSettings(): ShopifySettings {
     exportMaxRecords: Infinity,
     exportMaxChildren: 100,
     reuseExports: false,
-    versions: ['2026-01', '2026-04', '2026-07', '2026-10'],
+    versions: ['2026-01', '2026-04', '2026-07', '2026-10', '2027-01', '2027-04'],
+    webhookVersion: '2026-10',
   };
 }

@@ -2,10 +2,11 @@ import { amendedFields, type Amendment } from './amendments.js';
 import { basketFor } from './baskets.js';
 import { Collection, type Timing } from './collection.js';
 import { type Person, person } from './customers.js';
+import { generatedId } from './ids.js';
 import { withLineId } from './line-items.js';
 import type { ShopifySettings } from './options.js';
 import { type Purchase, purchaseFields } from './purchases.js';
-import { generatedId, hash } from './random.js';
+import { hash } from './random.js';
 import type { Fields, Version } from './record.js';
 import { formatShopTime } from './time.js';
 
@@ -67,8 +68,7 @@ function generateParts(
   const isGuest = hash(key, 2) % 12 === 0;
   const email = hash(key, 3) % 20 === 0 ? '' : shopper.email;
   const createdAt = formatShopTime(createdMs, timeZone);
-  const firstLineId = generatedId('Order', seed, serial) * 10;
-  const lineItems = lines.map((line, index) => withLineId(line, firstLineId + index));
+  const lineItems = lines.map((line, index) => withLineId(line, generatedId('LineItem', seed, serial * 10 + index)));
   const token = key.toString(16).padStart(8, '0').repeat(4);
   const own = {
     id,
@@ -91,7 +91,15 @@ function generateParts(
     shipping_address: shopper.address,
     line_items: lineItems,
     fulfillments: fields.fulfillment_status
-      ? [{ id: firstLineId, order_id: id, status: 'success', created_at: createdAt, line_items: lineItems }]
+      ? [
+          {
+            id: generatedId('Fulfillment', seed, serial),
+            order_id: id,
+            status: 'success',
+            created_at: createdAt,
+            line_items: lineItems,
+          },
+        ]
       : [],
   };
   return [own, fields];

@@ -1,6 +1,7 @@
+import { generatedId, type Id } from './ids.js';
 import { formatMoney } from './money.js';
 import type { ShopifySettings } from './options.js';
-import { generatedId, pick } from './random.js';
+import { pick } from './random.js';
 import type { Fields, Version } from './record.js';
 import { formatShopTime } from './time.js';
 
@@ -26,8 +27,8 @@ export interface Variant {
   vendor: string;
   minorUnits: number;
   grams: number;
-  productId: number;
-  variantId: number;
+  productId: Id;
+  variantId: Id;
 }
 
 /** The product with this serial, in one of its sizes. */
@@ -43,7 +44,7 @@ function variantOf(serial: number, sizeIndex: number, seed: number): Variant {
     productId,
     sku: `${code}-${serial}-${size.charAt(0)}`,
     minorUnits: minorUnits + sizeIndex * 200,
-    variantId: productId * 10 + sizeIndex,
+    variantId: generatedId('ProductVariant', seed, serial * 10 + sizeIndex),
   };
 }
 
@@ -70,7 +71,7 @@ export function generateProduct(version: Version, { seed, currency, timeZone }: 
         id: variantId,
         title: size,
         sku,
-        barcode: String(variantId).slice(-12),
+        barcode: variantId.slice(-12),
         price: formatMoney(minorUnits, currency),
         compare_at_price: index === 0 ? formatMoney(minorUnits + 500, currency) : null,
         position: index + 1,

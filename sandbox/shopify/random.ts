@@ -9,12 +9,3 @@ export function hash(key: number, salt: number): number {
 export function pick<Items extends readonly [unknown, ...unknown[]]>(items: Items, key: number): Items[number] {
   return items[key % items.length] ?? items[0];
 }
-
-const firstBlocks = { Order: 400_000, Customer: 550_000, Product: 700_000 };
-
-export type Kind = keyof typeof firstBlocks;
-
-/** Each seed owns a block of ten million 13-digit ids. */
-export function generatedId(kind: Kind, seed: number, serial: number): number {
-  return 1e12 + ((firstBlocks[kind] + Math.abs(seed)) % 900_000) * 1e7 + serial;
-}

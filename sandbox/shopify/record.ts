@@ -1,11 +1,11 @@
 import { isLosslessNumber } from 'lossless-json';
 import { isObject } from '../values.js';
+import type { Id } from './ids.js';
 
 /** A record or part of one, shaped as REST gives it. */
 export type Fields = Record<string, unknown>;
 
-/** A bigint only above 2^53, so that one id has one form. */
-export type Id = number | bigint;
+export type Kind = 'Order' | 'Customer' | 'Product';
 
 /** One state of a record. Its body is rendered on demand, which keeps a million of them small. */
 export interface Version {
@@ -15,12 +15,6 @@ export interface Version {
   readonly createdMs: number;
   readonly updatedMs: number;
   readonly overrides: Fields | undefined;
-}
-
-export function toId(value: unknown): Id | undefined {
-  const text = toText(value);
-  if (text === undefined || !/^\d+$/.test(text)) return undefined;
-  return Number.isSafeInteger(Number(text)) ? Number(text) : BigInt(text);
 }
 
 /** The text of a string or of any kind of number. */

@@ -4,7 +4,7 @@ import type { Reply } from '../http-server.js';
 import { isObject } from '../values.js';
 import { narrowByParameters } from './order-search.js';
 import { chosenFields, orderStatus } from './orders.js';
-import { type Fields, toId, type Version } from './record.js';
+import type { Fields, Version } from './record.js';
 import type { Shop } from './shop.js';
 import type { SortKey } from './sorted-index.js';
 import { parseTime } from './time.js';
@@ -66,7 +66,7 @@ export function listOrders(shop: Shop, request: LoggedRequest): Reply {
 function toSort({ order = '' }: Parameters): { sortKey: SortKey; descending: boolean } {
   const [, name = '', direction] = /^(\w+) (asc|desc)$/i.exec(order) ?? [];
   const sortKey = sortKeys[name];
-  return { sortKey: sortKey ?? 'id', descending: !sortKey || direction?.toLowerCase() === 'desc' };
+  return { sortKey: sortKey ?? 'createdMs', descending: !sortKey || direction?.toLowerCase() === 'desc' };
 }
 
 /** Like Shopify, ignores a malformed parameter instead of refusing it. */
@@ -78,7 +78,7 @@ function toFilter(shop: Shop, parameters: Parameters): Filter {
     range.maxMs = time(`${name}_max`) ?? Infinity;
   }
   const status = ['any', 'closed', 'cancelled'].find((name) => name === parameters.status) ?? 'open';
-  const ids = parameters.ids ? new Set(parameters.ids.split(',').map((id) => toId(id.trim()))) : undefined;
+  const ids = parameters.ids ? new Set(parameters.ids.split(',').map((id) => id.trim())) : undefined;
   if (ids || status !== 'any') {
     filter.accepts = (version) =>
       (ids?.has(version.id) ?? true) && (status === 'any' || orderStatus(version, shop.settings) === status);
@@ -90,7 +90,7 @@ function toFilter(shop: Shop, parameters: Parameters): Filter {
 function serialise(shop: Shop, version: Version, names: string[] | undefined): string | undefined {
   let order = names ? chosenFields(version, names, shop.settings) : shop.orders.render(version);
   // Only GraphQL shows these.
-  if (version.overrides) order = { ...order, books: undefined, metafields: undefined };
+  if (version.overrides) order = { ...order, books: undefined, metafields: undefined, graphql_status: undefined };
   if (!shop.settings.emailAccess) order = withoutEmails(order);
   // Only overrides can hold numbers that the much faster built-in cannot write.
   return version.overrides ? stringify(order) : JSON.stringify(order);

@@ -3,6 +3,7 @@ import type { Reply, Service } from '../http-server.js';
 import { isObject, parseJson } from '../values.js';
 import { listEvents } from './events.js';
 import { answerGraphql } from './graphql-endpoint.js';
+import { withIdsOf } from './ids.js';
 import { countOrders, listOrders } from './rest-orders.js';
 import type { Shop } from './shop.js';
 import type { Tokens } from './tokens.js';
@@ -12,6 +13,9 @@ const withHeaders = (reply: Reply, headers: Record<string, string>): Reply => ({
   ...reply,
   headers: { ...reply.headers, ...headers },
 });
+
+const inVersion = (version: string, reply: Reply): Reply =>
+  typeof reply.body === 'string' ? { ...reply, body: withIdsOf(version, reply.body) } : reply;
 
 export function createService(shop: Shop, tokens: Tokens): Service {
   async function delayed(reply: Reply): Promise<Reply> {
@@ -32,12 +36,12 @@ export function createService(shop: Shop, tokens: Tokens): Service {
 
     const [, version, resource] = /^\/admin\/api\/([^/]+)\/(.+)$/.exec(path) ?? [];
     if (!version || !resource) return delayed(failure(404, 'Not Found'));
+    const { versions } = shop.settings;
+    const served = versions.includes(version) ? version : (versions.toSorted()[0] ?? version);
     const route = `${method} ${resource}`;
     const reply = await (route === 'POST graphql.json'
       ? answerGraphql(shop, request)
-      : delayed(answerRest(shop, route, request)));
-    const { versions } = shop.settings;
-    const served = versions.includes(version) ? version : (versions.toSorted()[0] ?? version);
+      : delayed(inVersion(served, answerRest(shop, route, request))));
     return withHeaders(reply, { 'X-Shopify-API-Version': served });
   }
 

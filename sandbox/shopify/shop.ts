@@ -9,7 +9,6 @@ import { LeakyBucket } from './leaky-bucket.js';
 import type { ShopifySettings } from './options.js';
 import { Orders } from './orders.js';
 import { generateProduct } from './products.js';
-import { toId } from './record.js';
 import type { Position } from './sorted-index.js';
 import { dayMs } from './time.js';
 import { everything, type Filter } from './visible-records.js';
@@ -80,8 +79,8 @@ export class Shop {
     return Math.round(collection.visible().count(filter) * this.settings.countFactor);
   }
 
-  encodeCursor({ position: { id, createdMs, updatedMs }, context }: Cursor): string {
-    const content = { generation: this.#cursorGeneration, id: String(id), createdMs, updatedMs, context };
+  encodeCursor({ position: { id, serial, createdMs, updatedMs }, context }: Cursor): string {
+    const content = { generation: this.#cursorGeneration, id, serial, createdMs, updatedMs, context };
     return Buffer.from(JSON.stringify(content)).toString('base64url');
   }
 
@@ -91,7 +90,8 @@ export class Shop {
     if (!isObject(content) || content.generation !== this.#cursorGeneration) return undefined;
     return {
       position: {
-        id: toId(content.id) ?? 0,
+        id: String(content.id),
+        serial: Number(content.serial),
         createdMs: Number(content.createdMs),
         updatedMs: Number(content.updatedMs),
       },

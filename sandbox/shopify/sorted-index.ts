@@ -1,8 +1,12 @@
-import type { Id, Version } from './record.js';
+import { compareIds } from './ids.js';
+import type { Version } from './record.js';
 
 export type SortKey = 'id' | 'createdMs' | 'updatedMs';
 
-export type Position = Pick<Version, SortKey>;
+export type Position = Pick<Version, SortKey | 'serial'>;
+
+/** The position of the nth item of a list that has a fixed order. */
+export const positionAt = (serial: number): Position => ({ id: '', serial, createdMs: 0, updatedMs: 0 });
 
 /** Both ends are inclusive. */
 export interface TimeRange {
@@ -10,9 +14,7 @@ export interface TimeRange {
   maxMs: number;
 }
 
-const compareIds = (left: Id, right: Id): number => (left < right ? -1 : left > right ? 1 : 0);
-
-/** Versions in ascending order of one key, with ties broken by id. */
+/** Versions in ascending order of one key, with ties in the order of creation. */
 export class SortedIndex {
   readonly #key: SortKey;
   readonly versions: Version[];
@@ -48,7 +50,7 @@ export class SortedIndex {
 
   #compare(left: Position, right: Position): number {
     const key = this.#key;
-    return (key === 'id' ? 0 : left[key] - right[key]) || compareIds(left.id, right.id);
+    return (key === 'id' ? compareIds(left.id, right.id) : left[key] - right[key]) || left.serial - right.serial;
   }
 
   #countWhile(holds: (version: Version) => boolean): number {

@@ -1,4 +1,5 @@
-import type { Id, Version } from './record.js';
+import type { Id } from './ids.js';
+import type { Version } from './record.js';
 import { type Position, SortedIndex, type SortKey, type TimeRange } from './sorted-index.js';
 
 export interface Filter {

@@ -5,6 +5,7 @@ import got from 'got';
 import { stringify } from 'lossless-json';
 import { isObject } from '../values.js';
 import type { Change } from './collection.js';
+import { withIdsOf } from './ids.js';
 import type { ShopifySettings } from './options.js';
 import type { Fields } from './record.js';
 import type { Subscription } from './subscriptions.js';
@@ -106,12 +107,13 @@ export class Webhooks {
   }
 
   sign(topic: string, content: Fields | string): Webhook {
-    const body = typeof content === 'string' ? content : (stringify(content) ?? '');
+    const { webhookVersion } = this.#settings;
+    const body = typeof content === 'string' ? content : withIdsOf(webhookVersion, stringify(content) ?? '');
     const headers = {
       'Content-Type': 'application/json',
       'X-Shopify-Topic': topic,
       'X-Shopify-Shop-Domain': `${this.#settings.shop}.myshopify.com`,
-      'X-Shopify-API-Version': this.#settings.versions.at(-1) ?? '',
+      'X-Shopify-API-Version': webhookVersion,
       'X-Shopify-Hmac-Sha256': createHmac('sha256', this.secret).update(body).digest('base64'),
       'X-Shopify-Webhook-Id': randomUUID(),
       'X-Shopify-Event-Id': randomUUID(),

@@ -28,7 +28,7 @@ export async function compare(shop: Shop, request: PageOfJob & Rules): Promise<F
     job,
     newestRowsQuery(tableOf(shop, job, true)),
     {},
-    { ids: records.map(({ id }) => id) },
+    { ids: { type: 'INT64', value: records.map(({ id }) => id) } },
   );
   const rows = await allRowsOf(shop.bigquery, result, callOf(job).signal);
   const stored = new Map(records.map(({ id }) => [id, rows.filter((row) => row[idColumn] === id)]));

@@ -5,9 +5,11 @@ import type { TableName } from './client.js';
 /** The views of earlier releases, by `fingerprint`. A release that changes a view adds its former one here. */
 const RELEASED = new Set<string>([
   'f2300489e764ed23', // orders_latest of 0.1.0
-  'f6b812e9b3cfe1b0', // order_line_items of 0.1.0
+  'f6b812e9b3cfe1b0', // order_line_items of 0.1.0 and 0.2.0
   '840c006d520ec56a', // products_latest of 0.1.0
   '84d65179286b8146', // customers_latest of 0.1.0
+  'df499b3e0769d099', // sales_lines of 0.2.0
+  'cc0cb8485eff9058', // transactions of 0.2.0
 ]);
 
 /** The query of a file that starts by creating a view. */

@@ -75,9 +75,10 @@ ORDER BY ${target.idColumn}`;
 }
 
 /**
- * Those of `@ids` ARRAY<INT64> that the parts inside the scope, which end at `@last` INT64, did not hold, in id order.
+ * Those of `@listed` ARRAY<STRING> that the parts inside the scope, which end at `@last` INT64, did not hold, sorted.
+ * `@ids` ARRAY<INT64> repeats those that the id column can hold.
  * Each comes as `listed_id` beside its newest rows, or beside NULLs if the table has none.
- * Those of `@excluded` ARRAY<INT64>, which are among the ids, come only if the table has a row.
+ * Those of `@excluded` ARRAY<STRING>, which are among the listed, come only if the table has a row.
  */
 export function uncoveredQuery(target: QueryTarget, scope: Scope): string {
   const { idColumn } = target;
@@ -85,8 +86,8 @@ export function uncoveredQuery(target: QueryTarget, scope: Scope): string {
 ${newestRowsQuery(target)}
 )
 SELECT listed_id, newest.*
-FROM UNNEST(@ids) AS listed_id
-LEFT JOIN newest ON ${idColumn} = listed_id
+FROM UNNEST(@listed) AS listed_id
+LEFT JOIN newest ON CAST(${idColumn} AS STRING) = listed_id
 WHERE (${idColumn} IS NULL AND listed_id NOT IN UNNEST(@excluded))
 OR ${idColumn} > @last
 OR (${idColumn} IS NOT NULL AND ${standing(target, scope)} != 'inside')

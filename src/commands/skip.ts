@@ -3,7 +3,7 @@ import { readObject } from '../config/settings.js';
 import { MAX_SKIPS } from '../core/cursor/skips.js';
 import { SyncError } from '../core/errors.js';
 import { MAX_PAGE_SIZE } from '../core/reader.js';
-import { isId } from '../objects/cells.js';
+import { isId } from '../objects/ids.js';
 import type { ObjectDefinition } from '../objects/definition.js';
 import { OBJECTS } from '../objects/index.js';
 import { excerpt, listIds } from '../core/redact.js';
@@ -28,7 +28,7 @@ const MAX_REASON_LENGTH = 200;
 function readId(text: string, { singular, resource }: ObjectDefinition): string {
   const id = text
     .trim()
-    .replace(new RegExp(String.raw`^(?:gid|https)://.*/${resource.type}s?/(\d+)(?:\?.*)?$`, 'i'), '$1');
+    .replace(new RegExp(String.raw`^(?:gid|https)://.*/${resource.type}s?/([\w-]+)(?:\?.*)?$`, 'i'), '$1');
   if (isId(id)) return id;
   throw new SyncError(
     'Usage',

@@ -10,7 +10,7 @@ export interface Whereabouts {
 const WORD = String.raw`(?:(?:'[^']*'|\\')+|[\w./:-]*\w)`;
 const COMMAND = new RegExp(
   String.raw`\bshopify-bq (start|worker|setup|schedule|sync|status|doctor|backfill|verify|skip|sql)\b` +
-    String.raw`( \d+\b| [a-z]+_\w+)?(?: --config ${WORD}(?: --shop ${WORD})?)?`,
+    String.raw`( (?:\d+|[a-z]+_\w+)(?![\w-]))?(?: --config ${WORD}(?: --shop ${WORD})?)?`,
   'g',
 );
 

@@ -5,6 +5,7 @@ import { iso } from '../core/instants.js';
 import { digitsOf, type JsonDocument, type JsonObject } from '../core/json.js';
 import type { Api, Version } from '../core/reader.js';
 import type { ColumnType, ObjectDefinition } from './definition.js';
+import { fitsInt64, idText } from './ids.js';
 
 interface CellType {
   wanted: string;
@@ -12,14 +13,9 @@ interface CellType {
   write: (value: unknown, stringify: JsonDocument['stringify']) => string | boolean | undefined;
 }
 
-const MAX_INT64 = 2n ** 63n - 1n;
 const TIME_WITH_OFFSET = z.regexes.datetime({ offset: true });
 // JSON text holds a surrogate as an escape only if it is a lone one.
 const BACKSLASH_OR_LONE_SURROGATE = /\\(?:\\|ud[89a-f][\da-f]{2})/g;
-
-export function isId(text: string): boolean {
-  return /^[1-9]\d{0,18}$/.test(text) && BigInt(text) <= MAX_INT64;
-}
 
 function numberThat(fits: (digits: string) => boolean, value: unknown): string | undefined {
   const digits = typeof value === 'string' ? value : digitsOf(value);
@@ -34,7 +30,10 @@ function instantOf(value: unknown): number | undefined {
 export const CELL_TYPES: Record<ColumnType, CellType> = {
   STRING: { wanted: 'text', write: (value) => (typeof value === 'string' ? value.toWellFormed() : undefined) },
   BOOL: { wanted: 'true or false', write: (value) => (typeof value === 'boolean' ? value : undefined) },
-  INT64: { wanted: 'a whole number', write: (value) => numberThat((digits) => digits === '0' || isId(digits), value) },
+  INT64: {
+    wanted: 'a whole number that fits INT64',
+    write: (value) => numberThat((digits) => digits === '0' || fitsInt64(digits), value),
+  },
   NUMERIC: {
     wanted: 'a decimal of at most 29 + 9 digits',
     write: (value) => numberThat((digits) => /^-?\d{1,29}(?:\.\d{1,9})?$/.test(digits), value),
@@ -56,9 +55,9 @@ export const CELL_TYPES: Record<ColumnType, CellType> = {
 };
 
 export function idOf(value: unknown, { singular }: ObjectDefinition): string {
-  const id = numberThat(isId, value);
+  const id = idText(value);
   if (id !== undefined) return id;
-  const problem = `Shopify sent one ${singular} whose field id is not a positive 64-bit integer.`;
+  const problem = `Shopify sent one ${singular} whose field id holds no id.`;
   throw new SyncError('UnmappableRecord', `${problem} Run again, and report it to Shopify if it lasts.`);
 }
 

@@ -2,6 +2,7 @@
 import { isObject, type JsonObject } from '../core/json.js';
 import type { ChildList, Column, ColumnType, Source } from './definition.js';
 import { type Money, restAmount } from './graphql-values.js';
+import { localId } from './ids.js';
 
 type Details = Omit<Column, 'type' | 'description' | 'need'>;
 
@@ -46,6 +47,12 @@ export function present(name: string): Source {
 export function filled(name: string): Source {
   return { ...field(name), read: (record) => record[name] ?? undefined };
 }
+
+/** A record's id on GraphQL. Unlike `legacyResourceId`, the global id can hold any id. */
+export const globalId: Source = {
+  ...filled('id'),
+  read: ({ id }) => (typeof id === 'string' ? localId(id) : undefined),
+};
 
 /** A GraphQL enum, in the lower case that REST writes. */
 export function lowerCase(name: string): Source {

@@ -1,4 +1,4 @@
-import { extra, field, filled, firstText, list, lowerCase, required, versionColumns } from './columns.js';
+import { extra, field, filled, firstText, globalId, list, lowerCase, required, versionColumns } from './columns.js';
 import { defineObject } from './definition.js';
 import { type Money, restAmount } from './graphql-values.js';
 
@@ -16,7 +16,7 @@ export const customers = defineObject({
     pageSize: 240,
   },
   columns: {
-    customer_id: required('INT64', "The customer's id", { role: 'id', graphql: filled('legacyResourceId') }),
+    customer_id: required('INT64', "The customer's id", { role: 'id', graphql: globalId }),
     created_at: required('TIMESTAMP', 'When the customer was created', { graphql: filled('createdAt') }),
     updated_at,
     email: required('STRING', 'Their email. Blank counts as missing', {

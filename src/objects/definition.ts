@@ -9,6 +9,8 @@ export interface Visibility {
   scopes: string[];
   columns: string[];
   omitEmail: boolean;
+  /** Decides the fields that GraphQL is asked for, where versions differ. Without it, they are the newest version's. */
+  apiVersion?: string;
 }
 
 /** A GraphQL connection inside a record. The reader follows its pages, and a source finds it as one array. */

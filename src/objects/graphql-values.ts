@@ -1,5 +1,3 @@
-import { LosslessNumber } from 'lossless-json';
-
 export interface Money {
   amount: string;
   currencyCode: string;
@@ -24,11 +22,4 @@ export function restAmount({ amount, currencyCode }: Money): string {
   if (whole === undefined) return amount;
   const decimals = fraction.padEnd(decimalsOf(currencyCode), '0');
   return decimals ? `${whole}.${decimals}` : whole;
-}
-
-/** The number in a `legacyResourceId` or at the end of a global id, which REST writes as a JSON number. */
-export function restId(id: string | undefined): number | LosslessNumber | null {
-  const digits = /(\d+)(?:\?.*)?$/.exec(id ?? '')?.[1];
-  if (!digits) return null;
-  return Number.isSafeInteger(Number(digits)) ? Number(digits) : new LosslessNumber(digits);
 }

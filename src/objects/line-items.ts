@@ -1,6 +1,7 @@
 import type { JsonObject } from '../core/json.js';
 import type { ChildList } from './definition.js';
-import { type Money, restAmount, restId } from './graphql-values.js';
+import { type Money, restAmount } from './graphql-values.js';
+import { jsonId } from './ids.js';
 
 interface MoneyBag {
   shopMoney: Money;
@@ -25,8 +26,8 @@ interface LineItemNode {
   customAttributes: { key: string; value: string | null }[];
   taxLines: { title: string; rate: number | null; channelLiable: boolean | null; priceSet: MoneyBag }[];
   discountAllocations: { allocatedAmountSet: MoneyBag }[];
-  product?: { legacyResourceId: string } | null;
-  variant?: { legacyResourceId: string } | null;
+  product?: { id: string } | null;
+  variant?: { id: string } | null;
 }
 
 const MONEY = '{ amount currencyCode }';
@@ -45,15 +46,15 @@ function restSet({ shopMoney, presentmentMoney }: MoneyBag): JsonObject {
 /** GraphQL's line item with REST's keys and types, so that the views work on both. */
 export function restLineItem(item: LineItemNode): JsonObject {
   return {
-    id: restId(item.id),
+    id: jsonId(item.id),
     admin_graphql_api_id: item.id,
     name: item.name,
     title: item.title,
     variant_title: item.variantTitle,
     sku: item.sku,
     vendor: item.vendor,
-    product_id: restId(item.product?.legacyResourceId),
-    variant_id: restId(item.variant?.legacyResourceId),
+    product_id: jsonId(item.product?.id),
+    variant_id: jsonId(item.variant?.id),
     quantity: item.quantity,
     current_quantity: item.currentQuantity,
     requires_shipping: item.requiresShipping,
@@ -89,6 +90,6 @@ export const LINE_ITEMS: ChildList = {
     'customAttributes { key value }',
     `taxLines { title rate channelLiable priceSet ${MONEY_BAG} }`,
     `discountAllocations { allocatedAmountSet ${MONEY_BAG} }`,
-    ...(scopes.includes('read_products') ? ['product { legacyResourceId } variant { legacyResourceId }'] : []),
+    ...(scopes.includes('read_products') ? ['product { id } variant { id }'] : []),
   ],
 };

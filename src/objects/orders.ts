@@ -3,6 +3,7 @@ import {
   field,
   filled,
   firstText,
+  globalId,
   lengthOf,
   list,
   lowerCase,
@@ -16,6 +17,7 @@ import {
 } from './columns.js';
 import { defineObject, type Resource, type Visibility } from './definition.js';
 import { restAmount } from './graphql-values.js';
+import { localId } from './ids.js';
 import { LINE_ITEMS, restLineItem } from './line-items.js';
 
 export const ORDERS: Resource = {
@@ -30,7 +32,8 @@ export const ORDERS: Resource = {
 
 /** A status that REST has no other word for passes in lower case. */
 function restFulfillmentStatus(status: string): string | null {
-  if (status === 'UNFULFILLED' || status === 'OPEN') return null;
+  // An order that is cancelled or fully refunded before it ships is FULFILLMENT_NOT_REQUIRED.
+  if (['UNFULFILLED', 'OPEN', 'FULFILLMENT_NOT_REQUIRED'].includes(status)) return null;
   return status === 'PARTIALLY_FULFILLED' ? 'partial' : status.toLowerCase();
 }
 
@@ -55,7 +58,7 @@ export const orders = defineObject({
     order_id: required('INT64', "The number that ends the order's address in the Shopify admin", {
       role: 'id',
       rest: filled('id'),
-      graphql: filled('legacyResourceId'),
+      graphql: globalId,
     }),
     created_at: required('TIMESTAMP', 'When the order was created', {
       rest: filled('created_at'),
@@ -127,7 +130,7 @@ export const orders = defineObject({
       role: 'customer',
       scope: 'read_customers',
       rest: nested('customer.id'),
-      graphql: nested('customer.legacyResourceId', 'customer { legacyResourceId }'),
+      graphql: nested('customer.id', 'customer { id }', localId),
     }),
     tags: optional('JSON', 'Its tags, as a sorted array', {
       rest: field('tags', restTags),

@@ -1,20 +1,39 @@
 import type { JsonObject } from '../core/json.js';
-import { extra, field, filled, lengthOf, list, lowerCase, required, versionColumns } from './columns.js';
+import { extra, field, filled, globalId, lengthOf, list, lowerCase, required, versionColumns } from './columns.js';
 import { type ChildList, defineObject } from './definition.js';
-import { restId } from './graphql-values.js';
+import { jsonId } from './ids.js';
+
+interface VariantNode extends JsonObject {
+  id: string;
+  barcode?: string | null;
+  /** Null if Shopify's list was malformed. */
+  barcodes?: { type: string | null; value: string }[] | null;
+}
+
+/** A variant has at most 20. */
+const BARCODES: ChildList = { name: 'barcodes', pageSize: 20, fields: () => ['type value'] };
+const FIRST_VERSION_WITH_BARCODES = '2026-10';
 
 const VARIANTS: ChildList = {
   name: 'variants',
   pageSize: 50,
-  fields: () => [
-    'legacyResourceId title sku barcode price compareAtPrice position taxable selectedOptions { name value }',
+  fields: ({ apiVersion = FIRST_VERSION_WITH_BARCODES }) => [
+    'id title sku price compareAtPrice position taxable selectedOptions { name value }',
+    apiVersion >= FIRST_VERSION_WITH_BARCODES ? BARCODES : 'barcode',
   ],
 };
 
-function restVariant(variant: JsonObject & { legacyResourceId: string }): JsonObject {
-  const { legacyResourceId, title, sku, barcode, price, position, taxable, compareAtPrice, selectedOptions } = variant;
+function barcodesOf({ barcode, barcodes }: VariantNode): JsonObject {
+  if (barcodes === undefined) return { barcode };
+  if (barcodes === null) throw new TypeError('No list of barcodes');
+  const all = barcodes.map(({ type, value }) => ({ type: type?.toLowerCase() ?? null, value }));
+  return { barcode: all[0]?.value ?? null, barcodes: all };
+}
+
+function restVariant(variant: VariantNode): JsonObject {
+  const { id, title, sku, price, position, taxable, compareAtPrice, selectedOptions } = variant;
   const renamed = { compare_at_price: compareAtPrice, selected_options: selectedOptions };
-  return { id: restId(legacyResourceId), title, sku, barcode, price, position, taxable, ...renamed };
+  return { id: jsonId(id), title, sku, ...barcodesOf(variant), price, position, taxable, ...renamed };
 }
 
 const { updated_at, ...stamps } = versionColumns(required);
@@ -31,7 +50,7 @@ export const products = defineObject({
     pageSize: 240,
   },
   columns: {
-    product_id: required('INT64', "The product's id", { role: 'id', graphql: filled('legacyResourceId') }),
+    product_id: required('INT64', "The product's id", { role: 'id', graphql: globalId }),
     created_at: required('TIMESTAMP', 'When the product was created', { graphql: filled('createdAt') }),
     updated_at,
     title: required('STRING', "The product's name", { graphql: field('title') }),
@@ -41,7 +60,9 @@ export const products = defineObject({
     product_type: required('STRING', 'The type that the merchant gave it', { graphql: field('productType') }),
     tags: required('JSON', 'Its tags, as an array', { graphql: list('tags') }),
     variant_count: required('INT64', 'The length of variants', { graphql: lengthOf(VARIANTS) }),
-    variants: required('JSON', 'All variants, with their SKUs and prices', { graphql: list(VARIANTS, restVariant) }),
+    variants: required('JSON', 'All variants, with their SKUs, barcodes and prices', {
+      graphql: list(VARIANTS, restVariant),
+    }),
     ...stamps,
     extra,
   },

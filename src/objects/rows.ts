@@ -8,6 +8,7 @@ import type { Row } from '../core/writer.js';
 import { CELL_TYPES, idOf } from './cells.js';
 import { type Column, type ObjectDefinition, skipRemedy, type Source, type Visibility } from './definition.js';
 import { formerOversized, formerSource } from './former-pages.js';
+import { fitsInt64 } from './ids.js';
 import { isAskedFor, rowColumns } from './selection.js';
 
 export interface MappedRecord {
@@ -62,8 +63,14 @@ export function createMapper(origin: Origin, stringify: JsonDocument['stringify'
   const idSource = cells.find(({ name }) => name === idColumn)?.source;
   const recordId = (record: JsonObject): string => idOf(idSource?.read(record), definition);
 
+  function unmappable(id: string, fault: string): SyncError {
+    const message = `Cannot map ${singular} ${id}: ${fault}. ${skipRemedy(definition, id)}`;
+    return new SyncError('UnmappableRecord', message, [{ culprits: [id] } satisfies Blame]);
+  }
+
   function map(record: JsonObject): MappedRecord {
     const id = recordId(record);
+    if (!fitsInt64(id)) throw unmappable(id, `its id does not fit the INT64 column ${idColumn}`);
     // Stored fingerprints depend on this order: these six, and then the others as they are declared.
     const row: Row = { [idColumn]: id, created_at: '', updated_at: '', synced_at: fetchedAt, shop, deleted_at: null };
     for (const { name, type, source } of cells) {
@@ -75,12 +82,9 @@ export function createMapper(origin: Origin, stringify: JsonDocument['stringify'
       const cell = value === null || value === undefined ? value : type.write(value, stringify);
       if (cell === undefined) {
         const isThere = value !== undefined || source.field in record;
-        const fault =
-          source.explain?.(record) ?? `its field ${source.field} ${isThere ? `is not ${type.wanted}` : 'is missing'}`;
-        throw new SyncError(
-          'UnmappableRecord',
-          `Cannot map ${singular} ${id}: ${fault}. ${skipRemedy(definition, id)}`,
-          [{ culprits: [id] } satisfies Blame],
+        throw unmappable(
+          id,
+          source.explain?.(record) ?? `its field ${source.field} ${isThere ? `is not ${type.wanted}` : 'is missing'}`,
         );
       }
       row[name] = cell;

@@ -1,8 +1,9 @@
 import type { JsonObject } from '../core/json.js';
 import { CELL_TYPES } from './cells.js';
-import { extra, field, filled, list, required, shopMoney, timeZone, versionColumns } from './columns.js';
+import { extra, field, filled, globalId, list, required, shopMoney, timeZone, versionColumns } from './columns.js';
 import { type ChildList, defineObject } from './definition.js';
-import { type Money, restAmount, restId } from './graphql-values.js';
+import { type Money, restAmount } from './graphql-values.js';
+import { jsonId } from './ids.js';
 import { ORDERS } from './orders.js';
 
 type ShopMoney = Record<'shopMoney', Money>;
@@ -34,6 +35,7 @@ interface TransactionNode {
   processedAt: string | null;
   parentTransaction: { id: string } | null;
   amountSet: ShopMoney & { presentmentMoney: Money };
+  amountRoundingSet: ShopMoney | null;
 }
 
 const MONEY = '{ amount currencyCode }';
@@ -55,15 +57,15 @@ const AGREEMENTS: ChildList = { name: 'agreements', pageSize: 4, fields: () => [
 // This list has no pages. It comes whole as long as `first` is not given.
 const TRANSACTIONS = `transactions {
   id kind status gateway createdAt processedAt parentTransaction { id }
-  amountSet { shopMoney ${MONEY} presentmentMoney ${MONEY} } }`;
+  amountSet { shopMoney ${MONEY} presentmentMoney ${MONEY} } amountRoundingSet { shopMoney ${MONEY} } }`;
 
 function saleOf(sale: SaleNode): JsonObject {
   return {
-    id: restId(sale.id),
+    id: jsonId(sale.id),
     action_type: sale.actionType.toLowerCase(),
     line_type: sale.lineType.toLowerCase(),
     quantity: sale.quantity,
-    line_item_id: restId(sale.lineItem?.id),
+    line_item_id: jsonId(sale.lineItem?.id),
     sku: sale.lineItem?.sku ?? null,
     total: decimalOf(sale.totalAmount.shopMoney),
     tax: decimalOf(sale.totalTaxAmount.shopMoney),
@@ -72,19 +74,22 @@ function saleOf(sale: SaleNode): JsonObject {
 }
 
 function agreementOf({ id, happenedAt, reason, sales: items }: AgreementNode): JsonObject {
-  return { id: restId(id), happened_at: timeOf(happenedAt), reason: reason.toLowerCase(), sales: items.map(saleOf) };
+  return { id: jsonId(id), happened_at: timeOf(happenedAt), reason: reason.toLowerCase(), sales: items.map(saleOf) };
 }
 
-function transactionOf({ amountSet, ...transaction }: TransactionNode): JsonObject {
+function transactionOf({ amountSet, amountRoundingSet, ...transaction }: TransactionNode): JsonObject {
+  const rounding = amountRoundingSet ? decimalOf(amountRoundingSet.shopMoney) : '0';
   return {
-    id: restId(transaction.id),
-    parent_id: restId(transaction.parentTransaction?.id),
+    id: jsonId(transaction.id),
+    parent_id: jsonId(transaction.parentTransaction?.id),
     kind: transaction.kind.toLowerCase(),
     status: transaction.status.toLowerCase(),
     gateway: transaction.gateway,
     created_at: timeOf(transaction.createdAt),
     processed_at: transaction.processedAt && timeOf(transaction.processedAt),
     amount: decimalOf(amountSet.shopMoney),
+    // Only cash at a till is rounded.
+    ...(Number(rounding) !== 0 && { rounding }),
     presentment_amount: decimalOf(amountSet.presentmentMoney),
     presentment_currency: amountSet.presentmentMoney.currencyCode,
   };
@@ -107,7 +112,7 @@ export const sales = defineObject({
   resource: ORDERS,
   views: ['sales_lines', 'transactions', 'sales_by_day'],
   columns: {
-    order_id: required('INT64', 'The order whose ledger this is', { role: 'id', graphql: filled('legacyResourceId') }),
+    order_id: required('INT64', 'The order whose ledger this is', { role: 'id', graphql: globalId }),
     created_at: required('TIMESTAMP', 'When the order was created', { graphql: filled('createdAt') }),
     updated_at,
     processed_at: required('TIMESTAMP', "When the order was placed, which dates it in Shopify's reports", {

@@ -54,5 +54,5 @@ export function restParts(definition: ObjectDefinition, visibility: Visibility):
 }
 
 export function graphqlSelection(definition: ObjectDefinition, visibility: Visibility): NodeSelection {
-  return select(['id', ...fieldsOf(definition, 'graphql', visibility)], visibility);
+  return select(fieldsOf(definition, 'graphql', visibility), visibility);
 }

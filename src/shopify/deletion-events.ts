@@ -2,9 +2,10 @@
 import { z } from 'zod';
 import { SyncError } from '../core/errors.js';
 import type { DeletedIds } from '../core/deletions/events.js';
-import { digitsOf, parseExactly, tryParse } from '../core/json.js';
+import { parseExactly, tryParse } from '../core/json.js';
 import { type Call, MAX_PAGE_SIZE } from '../core/reader.js';
 import type { Resource } from '../objects/definition.js';
+import { fitsInt64, idText, localId } from '../objects/ids.js';
 import type { Bucket } from './bucket.js';
 import { malformedError, statusError } from './errors.js';
 import type { GraphqlClient } from './graphql-client.js';
@@ -40,7 +41,7 @@ export function restEvents(session: Session, bucket: Bucket): EventPages {
     const text = reply.body.toString();
     const page = tryParse(text) === undefined ? undefined : REST_PAGE.safeParse(parseExactly(text).value).data;
     if (!page) throw malformedError('it holds no list of events');
-    const events = page.events.map((event) => ({ ...event, type: event.subject_type, id: digitsOf(event.subject_id) }));
+    const events = page.events.map((event) => ({ ...event, type: event.subject_type, id: idText(event.subject_id) }));
     return { events, next: nextToken(reply) };
   };
 }
@@ -53,8 +54,8 @@ export function graphqlEvents(client: GraphqlClient): EventPages {
     const { hasNextPage, endCursor } = page.pageInfo;
     if (hasNextPage && !endCursor) throw malformedError('its next page of events has no cursor');
     const events = page.nodes.map(({ action, subjectId }) => {
-      const [, subjectType = '', id] = /^gid:\/\/shopify\/(\w+)\/(\d+)$/.exec(subjectId) ?? [];
-      return { verb: action, type: subjectType, id };
+      const [, subjectType = ''] = /^gid:\/\/shopify\/(\w+)\//.exec(subjectId) ?? [];
+      return { verb: action, type: subjectType, id: idText(localId(subjectId)) };
     });
     return { events, next: hasNextPage ? (endCursor ?? null) : null };
   };
@@ -74,7 +75,8 @@ export async function deletedIds(
       // Shopify ignores a filter that it cannot read, and its whole log is far too long to search.
       if (event.verb !== 'destroy' || event.type !== type || event.id === undefined)
         throw new SyncError('ShopifyRequest', 'Shopify ignores the filter, and lists other events.');
-      ids.add(event.id);
+      // The table has no row to mark for an id that it cannot hold.
+      if (fitsInt64(event.id)) ids.add(event.id);
     }
     if (next === null || read + MAX_PAGE_SIZE >= limit) return { ids: [...ids], complete: next === null };
     if (next === token) throw malformedError('its pages of events do not advance');

@@ -4,6 +4,7 @@ import { SyncError } from '../core/errors.js';
 import { type Call, MAX_PAGE_SIZE } from '../core/reader.js';
 import type { TimeRange } from '../core/time-range.js';
 import type { Resource } from '../objects/definition.js';
+import { localId } from '../objects/ids.js';
 import type { NodeSelection } from '../objects/selection.js';
 import { CONNECTION } from './child-lists.js';
 import { malformedError, quote } from './errors.js';
@@ -86,7 +87,7 @@ export class Exporter {
     const { name } = this.resource;
     const query = `query ($after: String, $search: String!) {
       ${name}(first: ${MAX_PAGE_SIZE}, after: $after, query: $search, sortKey: UPDATED_AT) {
-        nodes { legacyResourceId } pageInfo { hasNextPage endCursor } } }`;
+        nodes { id } pageInfo { hasNextPage endCursor } } }`;
     let after: string | null = null;
     do {
       const { data } = await this.client.query(
@@ -96,7 +97,7 @@ export class Exporter {
       );
       const { nodes, pageInfo }: z.infer<typeof CONNECTION> = expect(CONNECTION, data[name], `list of ${name}`);
       if (pageInfo !== null && pageInfo === after) throw malformedError('its next page is the same page');
-      for (const node of nodes) yield expect(z.string(), node.legacyResourceId, 'id');
+      for (const node of nodes) yield localId(expect(z.string(), node.id, 'id'));
       after = pageInfo;
     } while (after !== null);
   }

@@ -4,6 +4,7 @@ import type { Call, PageRequest, RawPage, Reader } from '../core/reader.js';
 import type { TimeRange } from '../core/time-range.js';
 import { versionOf } from '../objects/cells.js';
 import type { ObjectDefinition, Resource } from '../objects/definition.js';
+import { localId } from '../objects/ids.js';
 import { graphqlSelection, type NodeSelection } from '../objects/selection.js';
 import { CONNECTION, connectionText, NODE, nodeText, withWholeLists } from './child-lists.js';
 import { malformedError } from './errors.js';
@@ -68,7 +69,8 @@ export function createGraphqlReader(session: Session, client: GraphqlClient, def
 
   async function readPage(request: PageRequest, call: Call): Promise<RawPage> {
     const { scopes, columns = [] } = request;
-    const visibility = { scopes, columns, omitEmail: session.options.omitEmail };
+    const { omitEmail, apiVersion } = session.options;
+    const visibility = { scopes, columns, omitEmail, apiVersion };
     const [{ wanted, nodes, warnings, denied, ...listed }, unasked] = await readAllowed(
       definition,
       'graphql',
@@ -125,8 +127,8 @@ export function createGraphqlReader(session: Session, client: GraphqlClient, def
     },
 
     async existing(ids, call) {
-      const { nodes } = await lookUp(ids, 'legacyResourceId', call);
-      return nodes.map((node) => expect(z.string(), node.legacyResourceId, 'id'));
+      const { nodes } = await lookUp(ids, 'id', call);
+      return nodes.map((node) => localId(expect(z.string(), node.id, 'id')));
     },
   };
 }

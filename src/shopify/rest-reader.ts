@@ -57,13 +57,13 @@ export function nextToken(reply: Reply): string | null {
 
 /** Good for keys, ids and times only: as Latin-1 a page parses a third faster, and its text comes out garbled. */
 function recordsOf({ body }: Reply, key: string): JsonObject[] {
-  const text = body.toString('latin1');
+  // In quotes, an id is not rounded.
+  const text = body.toString('latin1').replace(/"id"\s*:\s*(\d+)(?=\s*[,}])/g, '"id":"$1"');
   const parsed = tryParse(text);
   if (parsed === undefined) throw malformedError('it is not whole JSON');
   const records: unknown = isObject(parsed) ? parsed[key] : undefined;
   if (!Array.isArray(records) || !records.every(isObject)) throw malformedError(`it has no list of ${key}`);
-  if (records.every(({ id }) => Number.isSafeInteger(id))) return records;
-  return (parseExactly(text).value as JsonObject)[key] as JsonObject[];
+  return records;
 }
 
 /** REST gives an address whole or not at all. This leaves of such objects only the keys that are read. */

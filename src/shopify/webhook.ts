@@ -1,7 +1,8 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import type { Hint, Topic } from '../core/live/notices.js';
 import { SECOND_MS } from '../core/instants.js';
-import { digitsOf, isObject, parseExactly } from '../core/json.js';
+import { isObject, parseExactly } from '../core/json.js';
+import { fitsInt64, idText } from '../objects/ids.js';
 
 /** One delivery, by HTTPS or Pub/Sub. The signature covers the body alone, so none of the rest can be trusted. */
 export interface Webhook {
@@ -10,8 +11,6 @@ export interface Webhook {
   signature: string;
   body: Buffer;
 }
-
-const MAX_ID = 2n ** 63n - 1n;
 
 /** Takes HTTP headers or Pub/Sub attributes, with their names in any case. */
 export function webhookOf(headers: Record<string, unknown>, body: Buffer): Webhook {
@@ -48,9 +47,9 @@ export function hintOf({ body }: Webhook, { idPath, deletes }: Topic): Hint | nu
   const content = parseBody(body);
   const at = (path: string): unknown =>
     path.split('.').reduce((value, key) => (isObject(value) ? value[key] : undefined), content);
-  const given = at(idPath);
-  const id = typeof given === 'string' ? given : (digitsOf(given) ?? '');
-  if (!/^[1-9]\d{0,18}$/.test(id) || BigInt(id) > MAX_ID) return null;
+  const id = idText(at(idPath));
+  // The table cannot hold a record with another id. The scheduled sync reports it.
+  if (id === undefined || !fitsInt64(id)) return null;
   if (deletes) return { id, deleted: true };
   // The time of a refund or of a payment says nothing certain of its order's.
   const updatedAt = idPath === 'id' ? at('updated_at') : undefined;

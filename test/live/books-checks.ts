@@ -4,7 +4,8 @@ import { tablePath } from '../../src/bigquery/client.js';
 import { runQuery } from '../../src/bigquery/run-query.js';
 import { readSql, setUpNames } from '../../src/bigquery/sql-files.js';
 import type { JsonObject } from '../../src/core/json.js';
-import { CELL_TYPES, isId } from '../../src/objects/cells.js';
+import { CELL_TYPES } from '../../src/objects/cells.js';
+import { fitsInt64, localId } from '../../src/objects/ids.js';
 import type { Column, Source } from '../../src/objects/definition.js';
 import { OBJECTS } from '../../src/objects/index.js';
 import { sameContent } from '../../src/objects/same-content.js';
@@ -69,9 +70,7 @@ export const LEDGER_CHECKS: Check<Shop>[] = [
     ({ transactions, transactionsCount }) => transactions.length === transactionsCount?.count,
   ),
   ofEachOrder('The ids of agreements, sales and transactions end in a 64-bit number.', (order) =>
-    [...order.agreements.nodes, ...salesOf(order), ...order.transactions].every(({ id }) =>
-      isId(id.split('/').at(-1)!),
-    ),
+    [...order.agreements.nodes, ...salesOf(order), ...order.transactions].every(({ id }) => fitsInt64(localId(id))),
   ),
   {
     assumption: 'The optional columns of orders are the same on REST and GraphQL.',

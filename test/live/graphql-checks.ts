@@ -71,6 +71,21 @@ export const GRAPHQL_CHECKS: Check<Shop>[] = [
     },
   },
   {
+    assumption: 'A variant has the connection barcodes, which starts with its barcode.',
+    async run(shop) {
+      const variants = 'variants(first: 5) { nodes { barcode barcodes(first: 20) { nodes { type value } } } }';
+      const answer = await shop.graphql(`{ products(first: 20) { nodes { ${variants} } } }`);
+      if (answer.codes.includes('ACCESS_DENIED')) return unchecked('This needs the scope read_products.');
+      if (!answer.data) return judge(false, `${describe(answer)}. It needs API version 2026-10 or later.`);
+      type Variant = { barcode: string | null; barcodes: { nodes: { value: string }[] } };
+      const { nodes } = answer.data.products as { nodes: { variants: { nodes: Variant[] } }[] };
+      const coded = nodes.flatMap((product) => product.variants.nodes).filter(({ barcode }) => barcode);
+      if (coded.length === 0) return unchecked('None of the first variants has a barcode.');
+      const odd = coded.filter(({ barcode, barcodes }) => barcodes.nodes[0]?.value !== barcode);
+      return judge(odd.length === 0, `It fails for ${odd.length} of ${coded.length} variants.`);
+    },
+  },
+  {
     assumption: 'A connection costs 2 + its node * floor(2 ln first), an object 1 and a scalar 0.',
     async run(shop) {
       const money = 'orders(first: 250) { nodes { id totalPriceSet { shopMoney { amount } } } }';

@@ -1,7 +1,7 @@
 import type { Config } from '../../src/config/index.js';
 import type { PubSubOptions } from '../../src/config/live.js';
 import { OBJECT_NAMES } from '../../src/core/job.js';
-import { digitsOf } from '../../src/core/json.js';
+import { idText } from '../../src/objects/ids.js';
 import { PubSub } from '../../src/live/pubsub.js';
 import { topicsOf } from '../../src/objects/topics.js';
 import { hintOf, type Webhook } from '../../src/shopify/webhook.js';
@@ -16,8 +16,7 @@ const since = () => new Date(Date.now() - 364 * 86_400_000).toISOString().replac
 async function onRest(shop: Shop, type: string): Promise<Events> {
   const events = await shop.events({ filter: type, verb: 'destroy', created_at_min: since(), limit: 250 });
   return (
-    events?.map(({ verb, subject_type, subject_id }) => ({ verb, type: subject_type, id: digitsOf(subject_id) })) ??
-    null
+    events?.map(({ verb, subject_type, subject_id }) => ({ verb, type: subject_type, id: idText(subject_id) })) ?? null
   );
 }
 

@@ -1,6 +1,7 @@
 // What the shop holds and what the table should say of it. Nothing here comes from the product's code.
 import Big from 'big.js';
 import { isLosslessNumber, parse, stringify } from 'lossless-json';
+import { withIdsOf } from '../../sandbox/shopify/ids.js';
 import type { History } from './history.js';
 
 type Fields = Record<string, unknown>;
@@ -141,7 +142,7 @@ export class Ledger {
       total_tax: order.total_tax,
       total_discounts: order.total_discounts,
       line_item_count: (order.line_items as unknown[]).length,
-      line_items: stringify(order.line_items),
+      line_items: withIdsOf('2026-10', stringify(order.line_items)!),
     };
   }
 }

@@ -156,6 +156,7 @@ describe('the live checks', () => {
       'GraphQL reads': { when: graphql(":>='"), run: ok(noOrders) },
       'GraphQL misreads': { when: graphql(':>=2'), run: ok({ errors: [{ message: 'Bad search' }] }) },
       'One search': { when: graphql('productsCount'), run: ok({ data: { count0: { count: 1 } } }) },
+      'A variant has': { when: graphql('barcodes'), run: ok({ errors: [{ message: 'No such field' }] }) },
       'One ALTER': { when: () => ++ddlRequests === 2, run: { status: 400 } },
       'A connection': {
         when: graphql('250'),

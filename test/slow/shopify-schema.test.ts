@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import {
   buildClientSchema,
+  extendSchema,
   getOperationAST,
   getVariableValues,
   NoDeprecatedCustomRule,
@@ -21,6 +22,16 @@ import { createShopify } from '../../src/shopify/index.js';
 import { Subscriptions } from '../../src/shopify/subscriptions.js';
 import { afterTest } from '../support/cleanup.js';
 
+/** What Shopify's changelog and reference add to version 2026-10, after the package below was published. */
+const ADDED_LATER = `
+  enum BarcodeType { ASIN EAN GTIN ISBN UPC }
+  type ProductVariantBarcode { type: BarcodeType, value: String! }
+  type ProductVariantBarcodeEdge { node: ProductVariantBarcode! }
+  type ProductVariantBarcodeConnection {
+    edges: [ProductVariantBarcodeEdge!]!, nodes: [ProductVariantBarcode!]!, pageInfo: PageInfo!
+  }
+  extend type ProductVariant { barcodes(first: Int, after: String): ProductVariantBarcodeConnection! }`;
+
 /** Shopify publishes its schema inside this package, whose installation would pull in the whole Shopify CLI. */
 function realSchema(version: string) {
   const cwd = new URL('../../.cache/shopify-schema/', import.meta.url);
@@ -30,7 +41,8 @@ function realSchema(version: string) {
     const archive = execSync('npm pack --silent @shopify/dev-mcp@1.16.0', { cwd }).toString().trim();
     execSync(`tar -xzf ${archive} ${member}`, { cwd });
   }
-  return buildClientSchema(JSON.parse(gunzipSync(readFileSync(new URL(member, cwd))).toString()).data);
+  const published = buildClientSchema(JSON.parse(gunzipSync(readFileSync(new URL(member, cwd))).toString()).data);
+  return extendSchema(published, parse(ADDED_LATER));
 }
 
 describe("Shopify's real schema", () => {

@@ -121,7 +121,7 @@ describe('the books of a November in New York', () => {
 
   it('shows an exchange as a return and a sale', async () => {
     const rows = await dataset.query(
-      `SELECT * FROM \`${DATASET}.sales_lines\` WHERE reason = 'return' ORDER BY sale_id`,
+      `SELECT * FROM \`${DATASET}.sales_lines\` WHERE reason = 'return' ORDER BY action_type DESC, line_type DESC`,
     );
     assert.deepEqual(pick(rows, 'happened_at', 'action_type', 'line_type', 'sku', 'quantity', 'total_sales'), [
       ['2026-11-03T15:00:00Z', 'return', 'product', 'TEE', -1n, '-50'],
@@ -133,7 +133,7 @@ describe('the books of a November in New York', () => {
   it('counts as cash only money that moved', async () => {
     const rows = await dataset.query(`
       SELECT day, kind, status, gateway, amount, net_payment, cash, parent_id IS NOT NULL AS follows
-      FROM \`${DATASET}.transactions\` ORDER BY processed_at, transaction_id`);
+      FROM \`${DATASET}.transactions\` ORDER BY processed_at, kind`);
     assert.deepEqual(
       rows.map((row) => Object.values(row).join(' ')),
       [
@@ -205,6 +205,81 @@ describe('the books of other shops', () => {
       'day 2026-03-29, orders 1, gross_sales 100, discounts -10, net_sales 90, shipping 4.12, taxes 17.88, total_sales 112',
       'day 2026-03-30, reversals -90, net_sales -90, shipping -4.12, taxes -17.88, total_sales -112',
     ]);
+  });
+
+  /** An order of one item, with these payments. Each is its kind, gateway, amount, and any rounding and status. */
+  function placePaid(orders: ShopifySandbox['orders'], price: string, day: string, ...payments: string[][]) {
+    const id = orders.place({ items: [{ price }] }, on(`${day}T15:00:00`));
+    const transactions = payments.map(([kind, gateway, amount, rounding, status = 'SUCCESS'], index) => {
+      return { kind, gateway, amount, rounding, status, processedAt: `2026-${day}T15:00:0${index}Z` };
+    });
+    orders.edit(id, { books: { ...booksOf(orders.get(id)), transactions } });
+    return id;
+  }
+  const close = async (dataset: Dataset, ...columns: string[]) =>
+    pick(await dataset.query(readSql('example_month_close.sql')), ...columns, 'left_to_collect');
+
+  it('counts no store credit as cash, and shows it apart from gift cards', async () => {
+    const dataset = await booksAfter({}, ({ orders }) => {
+      const id = placePaid(orders, '100', '11-02', ['SALE', 'shopify_payments', '100']);
+      orders.edit(id, { payment_gateway_names: ['shopify_store_credit'] });
+      orders.amend(id, { reason: 'REFUND', goodwill: '20' }, on('11-03T15:00:00'));
+      placePaid(orders, '50', '11-04', ['SALE', 'shopify_store_credit', '15'], ['SALE', 'shopify_payments', '35']);
+      placePaid(orders, '8', '11-05', ['SALE', 'gift_card', '8']);
+    });
+    const rows = await dataset.query(
+      `SELECT day, SUM(cash) AS cash FROM \`${DATASET}.transactions\` GROUP BY day ORDER BY day`,
+    );
+    assert.deepEqual(pick(rows, 'cash').flat(), ['100', '0', '35', '0']);
+    assert.deepEqual(await close(dataset, 'total_sales', 'cash', 'gift_cards_spent', 'store_credit_spent'), [
+      ['138', '135', '8', '-5', '0'],
+    ]);
+  });
+
+  it('counts the cash that changed hands at a till that rounds, and still closes the month', async () => {
+    const dataset = await booksAfter({ currency: 'CAD' }, ({ orders }) => {
+      placePaid(
+        orders,
+        '19.98',
+        '11-02',
+        ['SALE', 'cash', '19.98', '0.02', 'FAILURE'],
+        ['SALE', 'cash', '19.98', '0.02'],
+      );
+      placePaid(orders, '7', '11-03', ['SALE', 'cash', '10.02', '-0.02'], ['REFUND', 'cash', '3.02', '-0.02']);
+      placePaid(orders, '4.99', '11-04', ['SALE', 'cash', '4.99', '0.01']);
+    });
+    const rows = await dataset.query(`SELECT * FROM \`${DATASET}.transactions\` ORDER BY processed_at`);
+    assert.deepEqual(pick(rows, 'net_payment', 'rounding', 'cash'), [
+      ['0', '0', '0'],
+      ['19.98', '0.02', '20'],
+      ['10.02', '-0.02', '10'],
+      ['-3.02', '0.02', '-3'],
+      ['4.99', '0.01', '5'],
+    ]);
+    assert.deepEqual(await close(dataset, 'total_sales', 'cash', 'cash_rounding'), [['31.97', '32', '0.03', '0']]);
+  });
+
+  it('reads ids in quotes as numbers, and shows those that do not fit INT64 as text alone', async () => {
+    const dataset = await booksAfter({}, () => undefined);
+    const ids = [5, '5', '007', '01J9ZK7', '9223372036854775808'];
+    const agreements = JSON.stringify(ids.map((id) => ({ id, sales: [{ id, line_item_id: id }] })));
+    const transactions = JSON.stringify(ids.map((id) => ({ id, parent_id: id })));
+    dataset.insert('sales_raw', [{ order_id: 1n, time_zone: 'UTC', agreements, transactions }]);
+    const views = {
+      sales_lines: ['agreement_id', 'sale_id', 'line_item_id'],
+      transactions: ['transaction_id', 'parent_id'],
+    };
+    for (const [view, columns] of Object.entries(views)) {
+      for (const column of columns) {
+        const rows = await dataset.query(
+          `SELECT * FROM \`${DATASET}.${view}\` ORDER BY ${column} NULLS LAST, ${column}_text`,
+        );
+        assert.deepEqual(
+          pick(rows, column, `${column}_text`),
+          ids.map((id) => [String(id) === '5' ? 5n : null, String(id)]),
+        );
+      }
+    }
   });
 
   it('keeps yen whole', async () => {

@@ -196,17 +196,20 @@ describe('uncoveredQuery', () => {
   it('gives the listed ids that have no row, or one that no part held, but for excluded ones with no row', async () => {
     const early = order(3n, { updated_at: at('09:30:00') });
     const dataset = await withOrders([order(1n), order(2n, { shop: BOLT }), early, deletedOrder(4n), order(6n)]);
-    const [ids, excluded] = [
-      [7n, 6n, 5n, 4n, 3n, 2n, 1n],
-      [3n, 7n],
+    const ids = [7n, 6n, 5n, 4n, 3n, 2n, 1n];
+    const [listed, excluded] = [
+      [...ids.map(String), '01', 'A1', 'B2'],
+      ['3', '7', 'B2'],
     ];
-    const rows = await dataset.query(uncoveredQuery(target, scope), { ...params, ids, excluded, last: 1n });
+    const rows = await dataset.query(uncoveredQuery(target, scope), { ...params, ids, listed, excluded, last: 1n });
     assert.deepEqual(pick(rows, 'listed_id', 'order_id'), [
-      [2n, null],
-      [3n, 3n],
-      [4n, 4n],
-      [5n, null],
-      [6n, 6n],
+      ['01', null],
+      ['2', null],
+      ['3', 3n],
+      ['4', 4n],
+      ['5', null],
+      ['6', 6n],
+      ['A1', null],
     ]);
   });
 });

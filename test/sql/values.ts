@@ -5,7 +5,7 @@ import type { ValueProto, ValueProto__Output } from '@fivetrandevelopers/zetasql
 import type { TypeProto } from '@fivetrandevelopers/zetasql/lib/types/zetasql/TypeProto.js';
 import Big from 'big.js';
 
-export type Value = bigint | string | boolean | Date | bigint[] | null;
+export type Value = bigint | string | boolean | Date | bigint[] | string[] | null;
 export type Row = Record<string, Value>;
 
 // A NUMERIC travels as billionths, in little-endian two's complement.
@@ -14,7 +14,7 @@ const DAY_MS = 86_400_000;
 
 export function encode(value: Value, type: TypeProto): ValueProto {
   if (value === null) return {};
-  if (Array.isArray(value)) return { arrayValue: { element: value.map((id) => ({ int64Value: String(id) })) } };
+  if (Array.isArray(value)) return { arrayValue: { element: value.map((id) => encode(id, typeOf(id))) } };
   switch (type.typeKind) {
     case TypeKind.TYPE_INT64:
       return { int64Value: String(value) };
@@ -67,7 +67,8 @@ export function decode(cell: ValueProto__Output): Value {
 
 /** The type of a query parameter. */
 export function typeOf(value: Value): TypeProto {
-  if (Array.isArray(value)) return { typeKind: TypeKind.TYPE_ARRAY, arrayType: { elementType: typeOf(0n) } };
+  if (Array.isArray(value))
+    return { typeKind: TypeKind.TYPE_ARRAY, arrayType: { elementType: typeOf(value[0] ?? 0n) } };
   if (value instanceof Date) return { typeKind: TypeKind.TYPE_TIMESTAMP };
   return { typeKind: typeof value === 'bigint' ? TypeKind.TYPE_INT64 : TypeKind.TYPE_STRING };
 }

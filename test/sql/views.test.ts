@@ -126,8 +126,23 @@ describe('order_line_items', () => {
         total_discount: '0.1',
         allocated_discount: '0.305',
         properties: '[{"name":"Note","value":"For Ada"}]',
+        line_item_id_text: '9007199254740993',
+        product_id_text: '9223372036854775807',
+        variant_id_text: '9007199254740995',
       },
     ]);
+  });
+
+  it('reads an id in quotes as its number, and shows one that does not fit INT64 as text alone', async () => {
+    const ids = [5, '5', '007', '01J9ZK7', '0x7', '9223372036854775808'];
+    const line_items = JSON.stringify(ids.map((id) => ({ id, product_id: id, variant_id: id })));
+    const rows = await queryOrders([order(1n, { line_items })], `${all} NULLS LAST, line_item_id_text`);
+    for (const column of ['line_item_id', 'product_id', 'variant_id']) {
+      assert.deepEqual(
+        pick(rows, column, `${column}_text`),
+        ids.map((id) => [String(id) === '5' ? 5n : null, String(id)]),
+      );
+    }
   });
 
   it('reads a custom item, whose keys are null or missing', async () => {

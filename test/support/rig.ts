@@ -87,6 +87,10 @@ export async function startRig({ settings, ddl, worker = true, ...options }: Rig
   const resultOf = async <Report>(handle: Promise<WorkflowHandle>) => (await (await handle).result()) as Report;
   const cursorState = (object: ObjectName = 'orders') =>
     new CursorHandle(client, streamOf(config, object), taskQueueOf(config)).read();
+  const byCreation = async (query: string) =>
+    (await bigquery.query(`${query} ORDER BY order_id`)).sort((first, second) =>
+      shopify.orders.byCreation(String(first.order_id), String(second.order_id)),
+    );
 
   return {
     shopify,
@@ -111,16 +115,13 @@ export async function startRig({ settings, ddl, worker = true, ...options }: Rig
       shopify.orders.seed(count, (index) => fromMs + (index * spanMs) / count);
       return shopify.orders.ids();
     },
-    /** Each order's newest row. */
+    /** Each order's newest row, in the order in which the orders were created. */
     latest: () =>
-      bigquery.query(`SELECT * FROM shopify.orders_raw
-        QUALIFY row_number() OVER (PARTITION BY shop, order_id ORDER BY updated_at DESC, synced_at DESC) = 1
-        ORDER BY order_id`),
-    /** The id of every stored row, repeats included. */
+      byCreation(`SELECT * FROM shopify.orders_raw
+        QUALIFY row_number() OVER (PARTITION BY shop, order_id ORDER BY updated_at DESC, synced_at DESC) = 1`),
+    /** The id of every stored row, repeats included, in the same order. */
     storedIds: async () =>
-      (await bigquery.query('SELECT order_id FROM shopify.orders_raw ORDER BY order_id')).map(({ order_id }) =>
-        String(order_id),
-      ),
+      (await byCreation('SELECT order_id FROM shopify.orders_raw')).map(({ order_id }) => String(order_id)),
     /** The `insertId` of every row sent, in order. */
     insertIds: () => bigquery.inserts.flatMap(({ rows }) => rows.map(({ insertId }) => insertId)),
   };

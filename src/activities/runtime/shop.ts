@@ -52,7 +52,7 @@ export function writerOf({ config, bigquery, metrics }: Shop, { object }: Target
 }
 
 export function visibilityOf({ config }: Shop, { scopes, columns }: Job): Visibility {
-  return { scopes, columns, omitEmail: config.shopify.omitEmail };
+  return { scopes, columns, omitEmail: config.shopify.omitEmail, apiVersion: config.shopify.apiVersion };
 }
 
 export function callOf({ background }: Job): Call {

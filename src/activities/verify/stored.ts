@@ -8,6 +8,7 @@ import type { Job } from '../../core/job.js';
 import { tuningOf } from '../../core/tuning.js';
 import type { Part, QueryResult, Scope, Stretch, Survey } from '../../core/verify/plan.js';
 import type { Row } from '../../core/writer.js';
+import { fitsInt64 } from '../../objects/ids.js';
 import { OBJECTS } from '../../objects/index.js';
 import { callOf, type Shop } from '../runtime/shop.js';
 
@@ -24,11 +25,16 @@ export function tableOf({ config }: Shop, { object, columns }: Job, withContent:
   return { table: fullName(table), idColumn, columns: columns.filter((name) => withContent || needed.includes(name)) };
 }
 
-export function ask(shop: Shop, job: Job, query: string, values: Partial<Scope>, ids = {}): Promise<QueryResult> {
-  const all: Parameters = { shop: { type: 'STRING', value: shop.config.shopify.shop } };
+export function ask(
+  shop: Shop,
+  job: Job,
+  query: string,
+  values: Partial<Scope>,
+  own: Parameters = {},
+): Promise<QueryResult> {
+  const all: Parameters = { ...own, shop: { type: 'STRING', value: shop.config.shopify.shop } };
   if (values.from) all.since = { type: 'TIMESTAMP', value: values.from };
   if (values.to) all.until = { type: 'TIMESTAMP', value: values.to };
-  for (const [name, value] of Object.entries<string | string[]>(ids)) all[name] = { type: 'INT64', value };
   const used = Object.entries(all).filter(([name]) => query.includes(`@${name}`));
   return finishQuery(shop.bigquery, query, Object.fromEntries(used), callOf(job).signal);
 }
@@ -58,7 +64,10 @@ export function queryPart(
   withContent = part.standing === 'inside',
 ): Promise<QueryResult> {
   const query = partQuery(tableOf(shop, job, withContent), scope, part.standing);
-  return ask(shop, job, query, scope, { after: part.afterId, last: part.lastId });
+  return ask(shop, job, query, scope, {
+    after: { type: 'INT64', value: part.afterId },
+    last: { type: 'INT64', value: part.lastId },
+  });
 }
 
 /** Of the ids that Shopify listed, those that no part held. The parts inside the scope end at `lastId`. */
@@ -66,10 +75,12 @@ export function queryUncovered(
   shop: Shop,
   { job, scope, matching, excluded, lastId }: ScopeOfJob & { matching: string[]; excluded: string[]; lastId: string },
 ): Promise<QueryResult> {
+  const listed = [...matching, ...excluded];
   return ask(shop, job, uncoveredQuery(tableOf(shop, job, true), scope), scope, {
-    ids: [...matching, ...excluded],
-    excluded,
-    last: lastId,
+    listed: { type: 'STRING', value: listed },
+    ids: { type: 'INT64', value: listed.filter(fitsInt64) },
+    excluded: { type: 'STRING', value: excluded },
+    last: { type: 'INT64', value: lastId },
   });
 }
 

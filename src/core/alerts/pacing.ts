@@ -20,7 +20,7 @@ const KEPT = 8;
 /** What stays the same when a failure repeats: its first line without counts, times and ids, and the record to blame. */
 export function kindOf(event: string, message: string): string {
   const [headline = ''] = message.split('\n', 1);
-  const culprit = /shopify-bq skip (\d+)/.exec(message)?.[1] ?? '';
+  const culprit = /shopify-bq skip (\w[\w-]*)/.exec(message)?.[1] ?? '';
   const words = headline.split(' ').filter((word) => !/\d/.test(word));
   return `${event} ${culprit} ${words.join(' ')}`.slice(0, 160).toWellFormed();
 }
