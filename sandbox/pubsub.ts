@@ -24,7 +24,10 @@ const subscription = `projects/${project}/subscriptions/shopify-bq`;
 const longPollMs = 1000;
 
 /** One topic of Google Pub/Sub with one pull subscription, over REST. The shop's webhooks can be addressed to it. */
-export async function startPubSub(webhooks: Webhooks, { ackDeadlineMs = 10_000 } = {}): Promise<PubSubSandbox> {
+export async function startPubSub(
+  webhooks: Webhooks,
+  { ackDeadlineMs = 10_000, emptyPullTimesOut = false } = {},
+): Promise<PubSubSandbox> {
   const messages = new Map<string, Message>();
   let published = 0;
 
@@ -44,7 +47,8 @@ export async function startPubSub(webhooks: Webhooks, { ackDeadlineMs = 10_000 }
       });
       if (receivedMessages.length > 0) return { status: 200, body: { receivedMessages } };
     }
-    return { status: 200, body: {} };
+    const error = { code: 504, message: 'The deadline expired.', status: 'DEADLINE_EXCEEDED' };
+    return emptyPullTimesOut ? { status: 504, body: { error } } : { status: 200, body: {} };
   }
 
   async function handle({ method, path }: LoggedRequest, body: Buffer): Promise<Reply> {

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { lineItems } from '../sandbox/index.js';
 import { OBJECT_NAMES } from '../src/core/job.js';
 import { BULK, isExportStart, isUpload } from './support/bulk.js';
+import { callCli } from './support/commands.js';
 import { until } from './support/processes.js';
 import { failureOf, isInsert, startRig } from './support/rig.js';
 
@@ -44,7 +45,7 @@ describe('A backfill by bulk export', () => {
   });
 
   it('exports once and loads once though every reply is lost, and keeps the address to itself', async () => {
-    const rig = await startRig();
+    const rig = await startRig({ shopify: { exportKeepsQueryText: false } });
     const { shopify, bigquery } = rig;
     const ids = rig.seed(30);
     shopify.faults.add({ when: isExportStart, run: 'drop' });
@@ -104,8 +105,27 @@ describe('A backfill by bulk export', () => {
     assert.deepEqual(await rig.storedIds(), ids.toSpliced(13, 1));
   });
 
-  it('cancels its export when it is cancelled, and shows what it waits for', async () => {
+  it('is refused in an API version that is too old, and is continued by pages where it advises them', async () => {
     const rig = await startRig();
+    const ids = rig.seed(3);
+    const args = ['backfill', '--from', '2d', '--via', 'bulk', '--json'];
+    const old = await callCli(args, { ...rig.env, SHOPIFY_API_VERSION: '2026-04' });
+    assert.deepEqual([old.code, rig.shopify.exports.started], [2, []]);
+    assert.match(old.json.error.message, /Give 2026-07 or later/);
+
+    const refusal = { bulkOperation: null, userErrors: [{ code: 'INVALID', message: 'No' }] };
+    rig.shopify.faults.add({
+      when: isExportStart,
+      run: { status: 200, body: { data: { bulkOperationRunQuery: refusal } } },
+    });
+    const { error, continueWith } = (await rig.cli(...args)).json;
+    for (const text of [error.message, continueWith]) assert.match(text, /--via pages/);
+    await rig.cli(...continueWith.split(' ').slice(1));
+    assert.deepEqual((await rig.storedIds()).sort(), ids.sort());
+  });
+
+  it('cancels its export when it is cancelled, and shows what it waits for', async () => {
+    const rig = await startRig({ shopify: { exportKeepsQueryText: false } });
     rig.seed(5);
     rig.shopify.exports.faults.push('stall');
     const handle = await rig.start('backfill', BULK);

@@ -113,6 +113,22 @@ describe('SYNC_FILTER', () => {
     });
   }
 
+  it('tests a tag that holds an email before SYNC_OMIT_EMAIL masks it', async () => {
+    const SYNC_FILTER = 'tag:"rep:ada@example.com" -tag:"cc:bob@example.com"';
+    const rig = await startRig({ settings: { SHOPIFY_API: 'graphql', SYNC_OMIT_EMAIL: 'true', SYNC_FILTER } });
+    const create = (days: number, tags: string) => rig.orders.create({ tags }, daysAgo(days));
+    const wanted = [40, 1].map((days) => create(days, 'rep:ada@example.com, cc:eve@example.com'));
+    for (const days of [40, 1]) create(days, 'rep:ada@example.com, cc:bob@example.com');
+    create(1, 'rep:eve@example.com');
+
+    await rig.sync();
+    await rig.backfill({ from: { ageMs: 50 * DAY }, to: { ageMs: 30 * DAY }, via: 'bulk' });
+    assert.deepEqual((await rig.storedIds()).sort(), wanted.sort());
+    assert.doesNotMatch(JSON.stringify(await rig.latest()), /@example/);
+    const { compared, differences } = await rig.verify();
+    assert.deepEqual([compared, differences], [2, 0]);
+  });
+
   it('holds for webhooks', async () => {
     const rig = await startLiveRig({ settings: { SYNC_FILTER: PAID } });
     const [, paid] = ['pending', 'paid'].map((financial_status) => rig.orders.create({ financial_status }));

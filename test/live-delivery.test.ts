@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { serve } from '../sandbox/http-server.js';
 import { startPubSub } from '../sandbox/index.js';
+import { loadConfig } from '../src/config/index.js';
+import { PubSub } from '../src/live/pubsub.js';
 import { afterTest } from './support/cleanup.js';
 import { callCli } from './support/commands.js';
 import { startLiveRig } from './support/live-rig.js';
@@ -108,6 +110,7 @@ describe('Live delivery', () => {
       settings: { SYNC_OBJECTS: 'orders,products,customers', SHOPIFY_API: 'graphql' },
     });
     const { webhooks, products, customers } = rig.shopify;
+    rig.shopify.options.tagsFireCustomerUpdate = false;
     const pubsub = await startPubSub(webhooks);
     afterTest(pubsub.stop);
     const env = { ...rig.env, ...pubsub.env };
@@ -127,10 +130,27 @@ describe('Live delivery', () => {
     await rows('orders_raw', `order_id = ${order}`);
     await rows('products_raw', `product_id = ${product}`);
     await rows('customers_raw', `customer_id = ${customer}`);
+    const { updated_at } = customers.get(customer);
+    for (const [index, change] of [{ tags: ['loyal', 'vip'] }, { tags: [] }, { total_spent: '1.23' }].entries()) {
+      customers.edit(customer, { ...change, updated_at });
+      await rows('customers_raw', `customer_id = ${customer}`, index + 2);
+    }
     products.remove(product);
     await rows('products_raw', 'deleted_at IS NOT NULL');
     await until(() => pubsub.backlog() === 0, 'every message to be acknowledged');
     assert.deepEqual(await rig.storedIds(), [order]);
+  });
+
+  it('takes a pull that ends in 504 for an empty one', async () => {
+    const { shopify, env } = await startRig({ worker: false });
+    const server = await startPubSub(shopify.webhooks, { emptyPullTimesOut: true });
+    afterTest(server.stop);
+    const { live, google } = loadConfig({ ...env, ...server.env });
+    assert.ok(live && 'pubsub' in live);
+    const [pubsub, { signal }] = [new PubSub(live.pubsub, google), new AbortController()];
+    assert.deepEqual([await pubsub.pull(signal), server.requests[0]!.status], [[], 504]);
+    server.faults.add({ run: { status: 504 } });
+    await assert.rejects(pubsub.acknowledge(['1'], signal), /HTTP 504/);
   });
 
   it('says that it needs the version columns', async () => {

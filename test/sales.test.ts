@@ -4,7 +4,10 @@ import { startShopify } from '../sandbox/index.js';
 import { booksOf } from '../sandbox/shopify/books.js';
 import { wholeDays } from '../src/activities/verify/daily-sales.js';
 import { readSql, setUpNames } from '../src/bigquery/sql-files.js';
+import { describeDays } from '../src/commands/verify-days.js';
+import type { DayComparison } from '../src/core/verify/daily-sales.js';
 import { OBJECTS } from '../src/objects/index.js';
+import { addDays } from '../src/shopify/sales-report.js';
 import { fragmentsFile, readRows, tradeAtRandom } from './support/books.js';
 import { BULK } from './support/bulk.js';
 import { afterTest } from './support/cleanup.js';
@@ -105,6 +108,34 @@ describe('The object sales', () => {
     await verify(0, /not compared: the days[^]*Not found[^]*sql --object sales/);
     options.emailAccess = false;
     await verify(0, /not compared: the days.*level 2/);
+  });
+
+  it("waits for the report's own rate limit, goes on where it was, and names the days that it could not fetch", async () => {
+    const rig = await startBooks({ shopify: { reportLimit: { days: 366, windowMs: 2000 } } });
+    const { options } = rig.shopify;
+    options.scopes.push('read_reports');
+    rig.seed(2);
+    await rig.sync({ object });
+    const verify = async (days: number, retryForMs = 600_000) =>
+      (await rig.verify({ object, from: { ageMs: days * 86_400_000 }, retryForMs })).days as Record<string, unknown>;
+    const starts = () =>
+      rig.shopify.requests.flatMap(({ graphql }) => /SINCE (\S+)/.exec(String(graphql?.variables.report))?.[1] ?? []);
+
+    const whole = await verify(700);
+    assert.deepEqual([whole.count, whole.unchecked], [0, undefined]);
+    assert.deepEqual([new Set(starts()).size, starts().lastIndexOf(String(whole.first))], [2, 0]);
+
+    // A year now costs more than the whole limit.
+    options.reportLimit = { days: 300, windowMs: 1 };
+    assert.equal((await verify(366)).unchecked, undefined);
+
+    options.reportLimit = { days: 366, windowMs: 120_000 };
+    const part = await verify(700, 60_000);
+    assert.equal(part.last, addDays(String(part.first), 365));
+    assert.match(
+      describeDays(part as DayComparison).join('\n'),
+      new RegExp(`equals.*\\n.*not compared.*from ${addDays(String(part.last), 1)} to .*rate limit for reports`),
+    );
   });
 
   it('compares only whole days of the shop, also where the clocks change', () => {

@@ -39,6 +39,31 @@ describe('Settings', () => {
     for (const file of files) assert.deepEqual(configFrom(file), configWith({}));
   });
 
+  it('keep a # that is part of a value, and take one after a space for a comment', () => {
+    const path = join(scratchFolder(), '.env');
+    for (const [typed, meant] of [
+      ['tag:drop#2 test:false', 'tag:drop#2 test:false'],
+      ['tag:#2 # the second drop', 'tag:#2'],
+      ['tag:"drop #2",\'drop #3\' # both', 'tag:"drop #2",\'drop #3\''],
+      ['tag:"a"#2', 'tag:"a"#2'],
+      ['#abc##d', '#abc##d'],
+      ['"tag:drop #2"# a note', 'tag:drop #2'],
+      ['abc\t# was: "a#b"', 'abc'],
+      [' # not yet', undefined],
+    ]) {
+      writeFileSync(path, `#SYNC_AUDIT=3d\r\n  ## SYNC_START=3d\r\nSHOPIFY_WEBHOOK_SECRET=${typed}\r\n`);
+      const { environment, faults } = readEnvironment(path, { variables: {}, folder: '.' });
+      assert.deepEqual([environment, faults], [meant ? { SHOPIFY_WEBHOOK_SECRET: meant } : {}, []], typed);
+    }
+  });
+
+  it('refuse an API version in which GraphQL cannot read orders, and no other', () => {
+    const old = { SHOPIFY_API_VERSION: '2026-04' };
+    assert.throws(() => configWith({ ...old, SHOPIFY_API: 'graphql' }), /2026-04 is too old.*Give 2026-07 or later/);
+    assert.doesNotThrow(() => configWith({ SHOPIFY_API_VERSION: '2026-07', SHOPIFY_API: 'graphql' }));
+    assert.doesNotThrow(() => configWith({ ...old, SYNC_OBJECTS: 'orders,products,customers,sales' }));
+  });
+
   it('refuse a misspelt name or a malformed line in the file, which would otherwise do harm in silence', () => {
     assert.throws(
       () => configFrom('SYNC_OMIT_EMAILS=true\nset SYNC_AUDIT=3d\nSYNC_START 30d\n# SYNC_OVERLAP 1m'),

@@ -46,6 +46,21 @@ describe('setup', () => {
     assert.deepEqual(again.json.warnings, ['The dataset sandbox-project.shopify is in EU, not US, and stays there.']);
   });
 
+  it('creates every view though BigQuery refuses to describe its columns, and so does the output of sql', async () => {
+    const settings = { SYNC_OBJECTS: 'orders,sales' };
+    const [first, second] = [await startWarehouse(undefined, settings), await startWarehouse(undefined, settings)];
+    for (const { bigquery } of [first, second]) bigquery.options.alterViewTakesMany = false;
+    const { code, json } = await first.setup('--yes', '--location', 'EU');
+    assert.equal(code, 0);
+    assert.match(json.warnings[0], /orders_latest works, but its columns have no descriptions .*only one action/);
+    assert.deepEqual((await first.setup()).json.statements, []);
+
+    await assert.rejects(second.bigquery.execute((await callCli(['sql'], second.env)).stdout), /only one action/);
+    for (const { bigquery } of [first, second])
+      for (const view of [...viewsOf('orders'), ...viewsOf('sales')])
+        assert.deepEqual(await bigquery.execute(`SELECT * FROM shopify.${view}`), []);
+  });
+
   it('adds what a table lacks, and keeps its rows and its own columns', async () => {
     const { bigquery, setup } = await startWarehouse(
       `${TEN_COLUMNS}; ALTER TABLE shopify.orders_raw ADD COLUMN mine STRING`,

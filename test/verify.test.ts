@@ -57,6 +57,26 @@ describe('shopify-bq verify', () => {
     assert.deepEqual({ differences, repaired, newer, hidden }, { differences: 0, repaired: 0, newer: 2, hidden: 1 });
   });
 
+  it('names a column that it cannot compare, skipped orders in its first line, and what its totals add up', async () => {
+    const rig = await startRig();
+    const [id, skipped] = rig.seed(2);
+    await rig.cli('skip', skipped!, '--reason', 'broken');
+    await rig.sync();
+    assert.doesNotMatch((await rig.cli('verify')).stdout, /was not compared/);
+
+    rig.orders.edit(id!, { shipping_address: undefined, updated_at: rig.orders.get(id!).updated_at });
+    const { stdout } = await rig.cli('verify');
+    assert.match(
+      stdout,
+      /^Compared 1 orders: no differences\. Skipped orders, which are missing from the table.*: 1\.\n/,
+    );
+    assert.match(
+      stdout,
+      /totals: the sum of the column total \(the total before refunds\).*cancelled and test.*not revenue/,
+    );
+    assert.match(stdout, /shipping_country was not compared for some orders/);
+  });
+
   it('takes the range by creation with --created', async () => {
     const rig = await startRig();
     const inMarch = rig.orders.create({ created_at: '2025-03-31T23:59:59Z' }, hourAgo());

@@ -120,7 +120,10 @@ function tableOfKind(warehouse: Warehouse, { kind = '', path = '' }: Parts): Tab
 async function alterTable(warehouse: Warehouse, parts: Parts): Promise<void> {
   const table = tableOfKind(warehouse, parts);
   const alter = (sql: string): Promise<unknown> => warehouse.connection.run(`ALTER TABLE ${quote(table.name)} ${sql}`);
-  for (const action of splitList(parts.actions ?? '')) {
+  const actions = splitList(parts.actions ?? '');
+  if (table.viewQuery && actions.length > 1 && !warehouse.settings.alterViewTakesMany)
+    throw invalidQuery('ALTER VIEW takes only one action');
+  for (const action of actions) {
     const { optional, added } = match(/ADD COLUMN (?<optional>IF NOT EXISTS )?(?<added>.+)/, action) ?? {};
     const { oldName, newName } = match(/RENAME COLUMN (?<oldName>\w+) TO (?<newName>\w+)/, action) ?? {};
     const { relaxed } = match(/ALTER COLUMN (?<relaxed>\w+) DROP NOT NULL/, action) ?? {};

@@ -28,7 +28,7 @@ export interface BigQuerySandbox extends StandIn {
 
 export async function startBigQuery(options: BigQueryOptions = {}): Promise<BigQuerySandbox> {
   const settings = withDefaults(defaultSettings, options);
-  const warehouse = await Warehouse.open(settings.databasePath);
+  const warehouse = await Warehouse.open(settings);
   const streaming = new Streaming(warehouse, settings);
   const loads = new LoadJobs(warehouse, settings, streaming.seenIds);
   const server = await serve(createService(warehouse, streaming, loads, settings));

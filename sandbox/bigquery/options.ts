@@ -13,6 +13,8 @@ export interface BigQuerySettings {
   canInsert: boolean;
   /** Whether the account has roles/bigquery.jobUser, which queries and loads need. */
   canRunJobs: boolean;
+  /** Whether one `ALTER VIEW` may have several clauses. */
+  alterViewTakesMany: boolean;
   /** Where every dataset is. */
   location: string;
   /** How long a load job runs after its upload. */
@@ -33,6 +35,7 @@ export const defaultSettings: BigQuerySettings = {
   dedupeWindowMs: 60_000,
   canInsert: true,
   canRunJobs: true,
+  alterViewTakesMany: true,
   location: 'US',
   loadJobMs: 0,
   databasePath: ':memory:',

@@ -1,5 +1,6 @@
 import { type DuckDBConnection, DuckDBInstance, type DuckDBResultReader } from '@duckdb/node-api';
 import { invalidQuery, notFound } from './api-error.js';
+import type { BigQuerySettings } from './options.js';
 import { quote, type Table } from './table.js';
 
 /** A value in the text form that DuckDB casts to its column's type. */
@@ -16,12 +17,16 @@ export class Warehouse {
   #lastTurn: Promise<unknown> = Promise.resolve();
   #closing: Promise<void> | undefined;
 
-  private constructor(instance: DuckDBInstance, connection: DuckDBConnection) {
+  private constructor(
+    instance: DuckDBInstance,
+    connection: DuckDBConnection,
+    readonly settings: BigQuerySettings,
+  ) {
     this.#instance = instance;
     this.connection = connection;
   }
 
-  static async open(path: string): Promise<Warehouse> {
+  static async open(settings: BigQuerySettings): Promise<Warehouse> {
     const instance = await DuckDBInstance.create(':memory:', {
       threads: '1',
       autoinstall_known_extensions: 'false',
@@ -31,10 +36,10 @@ export class Warehouse {
       // Vacuuming renumbers rows, and deduplication finds them by number.
       max_vacuum_tasks: '0',
     });
-    const warehouse = new Warehouse(instance, await instance.connect());
+    const warehouse = new Warehouse(instance, await instance.connect(), settings);
     // Attached under a fixed name, since a file named like a dataset would make table names ambiguous.
     await warehouse.connection.run(`
-      ATTACH '${path.replaceAll("'", "''")}' AS sandbox_warehouse;
+      ATTACH '${settings.databasePath.replaceAll("'", "''")}' AS sandbox_warehouse;
       USE sandbox_warehouse;
       CREATE TABLE IF NOT EXISTS sandbox_catalogue AS SELECT '{"datasets":[],"tables":[]}' AS content`);
     const saved = await warehouse.connection.runAndReadAll('SELECT content FROM sandbox_catalogue');

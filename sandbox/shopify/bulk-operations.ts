@@ -1,4 +1,4 @@
-import { GraphQLError } from 'graphql';
+import { GraphQLError, parse, print } from 'graphql';
 import { type ExportFault, type ExportResult, writeExport } from './bulk-export.js';
 import type { ExportFiles } from './bulk-files.js';
 import { exportGroups } from './bulk-lines.js';
@@ -122,10 +122,12 @@ export class BulkOperations {
     const fault = this.faults.shift() ?? (isLossy ? 'left-out' : undefined);
     const id = `gid://shopify/BulkOperation/${7_000_000_000_001 + this.started.length}`;
     const createdAt = new Date(this.#shop.now()).toISOString().replace(/\.\d+/, '');
-    const operation = new BulkOperation(id, query, createdAt, fault, settings.exportRecordsPerSecond);
+    const shown = settings.exportKeepsQueryText ? query : print(parse(query));
+    const operation = new BulkOperation(id, shown, createdAt, fault, settings.exportRecordsPerSecond);
     this.started.push(operation);
 
-    const key = query.replace(/^#.*/gm, '');
+    // An alias that is there only to tell exports apart makes no other file.
+    const key = query.replace(/\w{20,}: __typename/, '');
     const written =
       this.#reusable.get(key) ??
       writeExport(this.#files, exportGroups(root, connection, settings.exportMaxChildren), {

@@ -16,6 +16,8 @@ export interface Change {
   action: 'create' | 'update' | 'delete';
   id: Id;
   render: () => Fields;
+  /** The version that an update replaced. */
+  renderPrevious: () => Fields;
 }
 
 type Generate = (version: Version, settings: ShopifySettings) => Fields;
@@ -58,7 +60,7 @@ export class Collection {
     delete kept.updated_at;
     const overrides = { ...kept, ...copy({ ...fields }) };
     this.#publish(this.#withOwnTimes({ ...previous, updatedMs: toWholeSecond(at), overrides }), visibleAfterMs);
-    this.#tell('update', this.#existing(id));
+    this.#tell('update', this.#existing(id), previous);
   }
 
   remove(id: string): void {
@@ -111,8 +113,14 @@ export class Collection {
     return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
   }
 
-  #tell(action: Change['action'], version: Version): void {
-    const change = { kind: this.kind, action, id: version.id, render: () => this.render(version) };
+  #tell(action: Change['action'], version: Version, previous = version): void {
+    const change = {
+      kind: this.kind,
+      action,
+      id: version.id,
+      render: () => this.render(version),
+      renderPrevious: () => this.render(previous),
+    };
     for (const listener of this.listeners) listener(change);
   }
 

@@ -58,7 +58,11 @@ export async function answerGraphql(shop: Shop, request: LoggedRequest): Promise
   shop.graphqlBucket.refund(requested - actual);
   shop.stats.graphqlCost += actual;
   const showSearches = request.headers['shopify-search-query-debug'] === '1' && searches.length > 0;
-  const extensions = { cost: costReport(shop, requested, actual), ...(showSearches && { search: searches }) };
+  const extensions = {
+    cost: costReport(shop, requested, actual),
+    ...(showSearches && { search: searches }),
+    ...(query.includes('shopifyqlQuery') && { shopifyqlCost: shop.reportLimit.describe() }),
+  };
   return { status: 200, body: { ...result, extensions } };
 }
 

@@ -4,7 +4,7 @@ import { eventFields } from './events.js';
 import { requireScope } from './graphql-access.js';
 import { connection, maxPageSize, type PageArguments, readPageArguments } from './graphql-connection.js';
 import { toNode } from './graphql-nodes.js';
-import { applySearch, type SearchWarning } from './graphql-search.js';
+import { applySearch, type SearchWarning, widenToWholeDays } from './graphql-search.js';
 import { narrowByTerms } from './order-search.js';
 import type { Fields } from './record.js';
 import { runReport } from './reports.js';
@@ -49,6 +49,8 @@ export function createRoot(shop: Shop, searches: SearchReport[]): Fields {
     if (!query) return filter;
     const creationField = fieldName === 'customers' ? 'customer_date' : 'created_at';
     const warnings = applySearch(filter, query, creationField, shop.settings.timeZone);
+    if (collection.kind === 'Customer' && shop.settings.customersByWholeDay)
+      widenToWholeDays(filter, shop.settings.timeZone);
     searches.push({ path: [path.key], query, ...(warnings.length > 0 && { warnings }) });
     return filter;
   }

@@ -1,4 +1,4 @@
-import { parseTime } from './time.js';
+import { formatShopTime, parseTime } from './time.js';
 import type { Filter } from './visible-records.js';
 
 export interface SearchWarning {
@@ -8,6 +8,14 @@ export interface SearchWarning {
 
 const term = /([\w.]+):(>=|<=|>|<)?(?:'([^']*)'|"([^"]*)"|(\S*))|\S+/g;
 const invalidField = 'Invalid search field for this query.';
+
+/** Widens the search's bounds on `updated_at` to the shop's whole days. */
+export function widenToWholeDays({ updatedMs }: Filter, timeZone: string): void {
+  const on = (ms: number, clock: string): number =>
+    Number.isFinite(ms) ? (parseTime(`${formatShopTime(ms, timeZone).slice(0, 10)}T${clock}`, timeZone) ?? ms) : ms;
+  updatedMs.minMs = on(updatedMs.minMs, '00:00:00');
+  updatedMs.maxMs = on(updatedMs.maxMs, '23:59:59');
+}
 
 /** Narrows `filter` by a search. Like Shopify, it never fails: what it cannot read becomes a warning. */
 export function applySearch(filter: Filter, query: string, creationField: string, timeZone: string): SearchWarning[] {

@@ -25,6 +25,14 @@ export interface ShopifySettings {
   eventDelayMs: number;
   /** Figures that the daily sales report gives instead of its own, by day. */
   reportOverrides: Record<string, Record<string, string>>;
+  /** ShopifyQL's own rate limit: so many days of reports in each window of time. Shopify does not say what a day costs. */
+  reportLimit: { days: number; windowMs: number };
+  /** Whether a search for customers matches `updated_at` by the shop's whole day, as the schema says. */
+  customersByWholeDay: boolean;
+  /** Whether a change of a customer's tags or spending fires `customers/update` beside its own topic. */
+  tagsFireCustomerUpdate: boolean;
+  /** When false, an export's `query` comes back laid out afresh and without its comments. */
+  exportKeepsQueryText: boolean;
   /** The pace of each bulk export. Shopify publishes none. */
   exportRecordsPerSecond: number;
   /** How many of the app's five exports at once another program is running. */
@@ -61,6 +69,10 @@ export function defaultSettings(): ShopifySettings {
     events: 'served',
     eventDelayMs: 0,
     reportOverrides: {},
+    reportLimit: { days: 10_000, windowMs: 60_000 },
+    customersByWholeDay: false,
+    tagsFireCustomerUpdate: true,
+    exportKeepsQueryText: true,
     exportRecordsPerSecond: Infinity,
     exportSlotsTaken: 0,
     exportMaxRecords: Infinity,

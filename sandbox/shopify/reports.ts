@@ -1,4 +1,5 @@
 import Big from 'big.js';
+import { GraphQLError } from 'graphql';
 import { booksOf } from './books.js';
 import { requireEmailAccess, requireScope } from './graphql-access.js';
 import type { Fields } from './record.js';
@@ -49,6 +50,8 @@ export function runReport(shop: Shop, query: string): Fields {
 
   const sales = salesByDay(shop);
   const length = Math.min(Number(limit), (Date.parse(until) - Date.parse(since)) / dayMs + 1);
+  if (!shop.reportLimit.charge(length, shop.now()))
+    throw new GraphQLError('Rate limited. Please retry later.', { extensions: { code: 'THROTTLED' } });
   const rows = Array.from({ length }, (_, index) => {
     const day = new Date(Date.parse(since) + index * dayMs).toISOString().slice(0, 10);
     const figure = (name: string): string =>

@@ -9,6 +9,7 @@ import { LeakyBucket } from './leaky-bucket.js';
 import type { ShopifySettings } from './options.js';
 import { Orders } from './orders.js';
 import { generateProduct } from './products.js';
+import { ReportLimit } from './report-limit.js';
 import type { Position } from './sorted-index.js';
 import { dayMs } from './time.js';
 import { everything, type Filter } from './visible-records.js';
@@ -33,6 +34,7 @@ export class Shop {
   readonly exports: BulkOperations;
   readonly restBucket: LeakyBucket;
   readonly graphqlBucket: LeakyBucket;
+  readonly reportLimit: ReportLimit;
   readonly stats = { calls: 0, throttled: 0, graphqlCost: 0 };
   #cursorGeneration = 0;
 
@@ -52,6 +54,7 @@ export class Shop {
     this.exports = new BulkOperations(this, files);
     this.restBucket = new LeakyBucket('rest', settings);
     this.graphqlBucket = new LeakyBucket('graphql', settings);
+    this.reportLimit = new ReportLimit(settings);
   }
 
   now(): number {

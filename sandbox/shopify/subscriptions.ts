@@ -22,14 +22,21 @@ const topicsByScope = {
     'order_transactions/create',
   ],
   read_products: ['products/create', 'products/update', 'products/delete'],
-  read_customers: ['customers/create', 'customers/update', 'customers/delete'],
+  read_customers: [
+    'customers/create',
+    'customers/update',
+    'customers/delete',
+    'customers/purchasing_summary',
+    'customer.tags_added',
+    'customer.tags_removed',
+  ],
 };
 const topics = Object.entries(topicsByScope).flatMap(([scope, names]) =>
   names.map((topic) => ({ topic, scope, enumName: enumNameOf(topic) })),
 );
 
 function enumNameOf(topic: string): string {
-  return topic.toUpperCase().replace('/', '_');
+  return topic.toUpperCase().replace(/[/.]/, '_');
 }
 
 export const subscriptionTypes = `

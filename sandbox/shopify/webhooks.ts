@@ -36,6 +36,23 @@ function topicOf({ kind, action }: Change): string {
   return `${kind.toLowerCase()}s/${kind === 'Order' && action === 'update' ? 'updated' : action}`;
 }
 
+/** The topics, each with its body, that tell of a change to a customer's tags or spending. */
+function customerFacts({ id, render, renderPrevious }: Change): [string, Fields][] {
+  const [now, before] = [render(), renderPrevious()];
+  const about = { customerId: `gid://shopify/Customer/${id}`, occurredAt: new Date().toISOString() };
+  const onlyIn = (one: Fields, other: Fields): string[] =>
+    (one.tags as string[]).filter((tag) => !(other.tags as string[]).includes(tag));
+  const [added, removed] = [onlyIn(now, before), onlyIn(before, now)];
+  const facts: [string, Fields][] = [];
+  if (added.length > 0) facts.push(['customer.tags_added', { ...about, tags: added }]);
+  if (removed.length > 0) facts.push(['customer.tags_removed', { ...about, tags: removed }]);
+  if (now.total_spent !== before.total_spent || now.orders_count !== before.orders_count) {
+    const amountSpent = { amount: now.total_spent, currencyCode: now.currency };
+    facts.push(['customers/purchasing_summary', { ...about, numberOfOrders: now.orders_count, amountSpent }]);
+  }
+  return facts;
+}
+
 /** The parts of a body that some dotted paths name. */
 function include(fields: Fields, paths: string[]): Fields {
   return Object.fromEntries(
@@ -84,6 +101,9 @@ export class Webhooks {
 
   /** A change is announced at once, even if reads do not show it yet. */
   announce(change: Change): void {
+    const facts = change.kind === 'Customer' && change.action === 'update' ? customerFacts(change) : [];
+    for (const [name, body] of facts) this.send(name, body);
+    if (facts.length > 0 && !this.#settings.tagsFireCustomerUpdate) return;
     const topic = topicOf(change);
     if (this.subscriptions.some((subscription) => subscription.topic === topic))
       this.send(topic, change.action === 'delete' ? { id: change.id } : change.render());

@@ -22,6 +22,15 @@ export function readSql(name: string, { project, dataset, table }: TableName): s
     .replaceAll("table_name = 'orders_raw'", `table_name = '${table}'`);
 }
 
+/**
+ * Parts a view's file into its creation and the `ALTER VIEW` that describes its columns, if it has one.
+ * Google does not say whether one `ALTER VIEW` takes many clauses, so nothing may depend on it.
+ */
+export function splitDescriptions(sql: string): { creation: string; descriptions: string } {
+  const start = /^(?:--.*\n)*ALTER VIEW /m.exec(sql)?.index ?? sql.length;
+  return { creation: sql.slice(0, start), descriptions: sql.slice(start) };
+}
+
 /** An object's table and views, in the order in which they must be created. */
 export function setUpNames({ name, views = [] }: ObjectDefinition): string[] {
   return [`${name}_raw`, `${name}_latest`, ...views];

@@ -1,6 +1,7 @@
 // What a backfill checks and tells before it starts: the 60-day limit, the way that it will take, and its size.
 import { BigQueryClient } from '../bigquery/client.js';
 import { mayRunJobs } from '../bigquery/load-jobs.js';
+import { graphqlVersionFault } from '../config/api-version.js';
 import type { Config } from '../config/index.js';
 import type { Stream } from '../config/streams.js';
 import { SyncError } from '../core/errors.js';
@@ -57,6 +58,8 @@ export async function planBackfill(
 ): Promise<{ via: Via; estimate: string }> {
   const { definition, object } = stream;
   const { from, to, allowPartial } = request;
+  const tooOld = request.via === 'bulk' && graphqlVersionFault(definition, config.shopify.apiVersion);
+  if (tooOld) throw new SyncError('Usage', `--via bulk is not possible, because an export uses GraphQL. ${tooOld}`);
   const reader = createShopify(config.shopify).readerOf(definition);
   const { hiddenBeforeMs, nowMs } = await checkAccess(reader, definition, {});
   if (hiddenBeforeMs !== null && Date.parse(from.at) < hiddenBeforeMs - SLACK_MS && !allowPartial) {

@@ -56,7 +56,9 @@ async function deliver(client: Client, config: Config, options: BackfillOptions,
     return { exitCode: 0, json: { workflowId, ...report }, lines: [report.summary, ...noticesOf(report)] };
   }
   const { error, progress } = finished;
-  const continueWith = continuation(options, planned, progress?.doneBefore);
+  // The command must follow the advice that stands above it.
+  const advice = error.message.includes('--via pages') ? ({ via: 'pages' } as const) : {};
+  const continueWith = continuation({ ...options, ...advice }, { ...planned, ...advice }, progress?.doneBefore);
   const failed = `The backfill${options.all ? ` of ${stream.object}` : ''} failed (${error.type}).`;
   const problems = [failed, error.message, `Continue with: ${continueWith}`];
   return { exitCode: 1, json: { workflowId, error, continueWith }, lines: [], problems };

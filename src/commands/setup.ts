@@ -1,7 +1,8 @@
 import { createInterface } from 'node:readline/promises';
 import { runStatement } from '../bigquery/setup.js';
+import { splitDescriptions } from '../bigquery/sql-files.js';
 import { checkTable } from '../bigquery/table.js';
-import { SyncError } from '../core/errors.js';
+import { messageOf, SyncError } from '../core/errors.js';
 import { excerpt } from '../core/redact.js';
 import { addressed } from '../core/suggestions.js';
 import type { CommonOptions } from './options.js';
@@ -35,10 +36,16 @@ async function agrees(question: string): Promise<boolean> {
 }
 
 /** Runs the steps, noting each in `done`, then checks that the tables fit: a column may have had the wrong type. */
-export async function carryOut({ client, steps, streams }: Plan, done: string[] = []): Promise<void> {
+export async function carryOut({ client, steps, streams, warnings }: Plan, done: string[] = []): Promise<void> {
   for (const step of steps) {
-    await runStatement(client, step);
+    const { creation, descriptions } = splitDescriptions(step.sql);
+    await runStatement(client, { ...step, sql: creation });
     done.push(step.doing);
+    if (!descriptions) continue;
+    await runStatement(client, { ...step, sql: descriptions }).catch((error: unknown) => {
+      const said = excerpt(messageOf(error).split('\n').at(-1) ?? '');
+      warnings.push(`The view ${step.name.table} works, but its columns have no descriptions (${said}).`);
+    });
   }
   for (const { table, definition } of streams) await checkTable(client, table, definition);
 }
@@ -48,7 +55,6 @@ export async function setup(options: SetupOptions): Promise<Outcome> {
   const { configs, faulty } = shopsOf(options);
   const { plans, faults } = await planSetup(configs, location);
   const statements = plans.flatMap(({ steps }) => steps.map(({ sql }) => sql.trim()));
-  const warnings = plans.flatMap((plan) => plan.warnings);
   const errors = faulty.map(({ fault }) => explainError(fault));
   const done: string[] = [];
 
@@ -62,10 +68,11 @@ export async function setup(options: SetupOptions): Promise<Outcome> {
     for (const plan of plans) {
       await carryOut(plan, done).catch((error: unknown) => faults.push({ config: plan.configs[0], error }));
       if (plan.steps.some(({ sql, doing }) => sql.startsWith('ALTER TABLE') && done.includes(doing)))
-        for (const { folder } of plan.configs) warnings.push(addressed(AFTER_UPGRADE, folder));
+        for (const { folder } of plan.configs) plan.warnings.push(addressed(AFTER_UPGRADE, folder));
     }
   }
 
+  const warnings = plans.flatMap((plan) => plan.warnings);
   for (const { config, error } of faults) {
     const { type, message } = explainError(error);
     errors.push({ type, message: addressed(message, config.folder) });

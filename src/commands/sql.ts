@@ -1,12 +1,13 @@
 import type { TableName } from '../bigquery/client.js';
 import { dbtSources } from '../bigquery/dbt.js';
-import { readSql, setUpNames, sqlNames } from '../bigquery/sql-files.js';
+import { readSql, setUpNames, splitDescriptions, sqlNames } from '../bigquery/sql-files.js';
 import { loadObjects, loadTableName } from '../config/index.js';
 import { readEnvironment } from '../config/environment.js';
 import { readObject } from '../config/settings.js';
 import { SyncError } from '../core/errors.js';
 import type { ObjectName } from '../core/job.js';
 import { excerpt } from '../core/redact.js';
+import type { ObjectDefinition } from '../objects/definition.js';
 import { OBJECTS } from '../objects/index.js';
 import { type CommonOptions, readFlag } from './options.js';
 import type { Outcome } from './output.js';
@@ -24,21 +25,20 @@ export function sql(typed: string[], options: CommonOptions & { list?: boolean }
   const known = [...sqlNames(), DBT];
   if (options.list) return { exitCode: 0, json: { names: known }, lines: known };
   const object = options.object === undefined ? undefined : readFlag('--object', options.object, readObject);
-  const names =
-    typed.length > 0
-      ? typed.map((name) => name.replace(/^sql\/|\.sql$/g, ''))
-      : setUpNames(OBJECTS[object ?? 'orders']);
-  const unknown = names.find((name) => !known.includes(name));
+  const asked = typed.map((name) => name.replace(/^sql\/|\.sql$/g, ''));
+  const unknown = asked.find((name) => !known.includes(name));
   if (unknown !== undefined)
     throw new SyncError('Usage', `There is no SQL named "${excerpt(unknown, 60)}". Choose from: ${known.join(', ')}.`);
-  if (names.includes(DBT) && names.length > 1)
+  if (asked.includes(DBT) && asked.length > 1)
     throw new SyncError('Usage', 'dbt is YAML and not SQL. Ask for it alone.');
   const { table, objects } = namesOf(options);
-  const sources = (): string =>
-    dbtSources(
-      (object ? [object] : objects()).map((name) => OBJECTS[name]),
-      table,
-    );
-  const files = Object.fromEntries(names.map((name) => [name, name === DBT ? sources() : readSql(name, table)]));
-  return { exitCode: 0, json: { sql: files }, lines: [Object.values(files).join('\n').trimEnd()] };
+  const definitions = (): ObjectDefinition[] => (object ? [object] : objects()).map((name) => OBJECTS[name]);
+  const names = asked.length > 0 ? asked : definitions().flatMap(setUpNames);
+  const files = Object.fromEntries(
+    names.map((name) => [name, name === DBT ? dbtSources(definitions(), table) : readSql(name, table)]),
+  );
+  // A script stops at its first error, so the statements that BigQuery might refuse come last.
+  const parts = Object.values(files).map(splitDescriptions);
+  const script = [...parts.map(({ creation }) => creation), ...parts.map(({ descriptions }) => descriptions)];
+  return { exitCode: 0, json: { sql: files }, lines: [script.flatMap((part) => part.trim() || []).join('\n\n')] };
 }

@@ -1,10 +1,6 @@
 import type { DayComparison } from '../core/verify/daily-sales.js';
 
-/** How the view sales_by_day compares with Shopify's own report. */
-export function describeDays(comparison: DayComparison | undefined): string[] {
-  if (!comparison) return [];
-  if ('unchecked' in comparison) return [`  not compared: the days, with Shopify's report. ${comparison.unchecked}`];
-  const { first, last, count, differing } = comparison;
+function describeCompared({ first, last, count, differing }: Extract<DayComparison, { count: number }>): string[] {
   const span = `from ${first} to ${last}`;
   if (count === 0) return [`  days: each ${span} equals Shopify's report`];
   const lines = differing.map(({ day, figures }) => {
@@ -13,4 +9,13 @@ export function describeDays(comparison: DayComparison | undefined): string[] {
   });
   const unlisted = count > differing.length ? [`    and ${count - differing.length} more`] : [];
   return [`  days ${span} on which sales_by_day differs from Shopify's report:`, ...lines, ...unlisted];
+}
+
+/** How the view sales_by_day compares with Shopify's own report. */
+export function describeDays(comparison: DayComparison | undefined): string[] {
+  if (!comparison) return [];
+  const compared = 'count' in comparison ? describeCompared(comparison) : [];
+  if (comparison.unchecked === undefined) return compared;
+  const which = compared.length > 0 ? 'the later days' : 'the days';
+  return [...compared, `  not compared: ${which}, with Shopify's report. ${comparison.unchecked}`];
 }

@@ -6,6 +6,7 @@ import type { Stream } from '../config/streams.js';
 import { differingDayCount } from '../core/verify/daily-sales.js';
 import { SyncError } from '../core/errors.js';
 import { describeIds } from '../core/verify/tally.js';
+import { OBJECTS } from '../objects/index.js';
 import { withClient } from '../temporal/connect.js';
 import type { VerifyInput, VerifyReport } from '../workflows/verify.js';
 import { runWorkflow } from './follow.js';
@@ -20,18 +21,25 @@ export interface VerifyOptions extends CommonOptions, RangeOptions {
   allowMassDeletion?: boolean;
 }
 
-function totalsTable({ totals }: VerifyReport): string[] {
+function totalsHeading({ object }: VerifyReport): string {
+  const { amountColumn = '', columns } = OBJECTS[object];
+  const meaning = columns[amountColumn]?.description.toLowerCase() ?? '';
+  const tests = 'is_test' in columns ? ', cancelled and test orders included' : '';
+  return `  totals: the sum of the column ${amountColumn} (${meaning}) over the compared and deleted records${tests}. This checks the table, and is not revenue`;
+}
+
+function totalsTable(report: VerifyReport): string[] {
   const table = new Table({
     head: ['Currency', 'Shopify', 'BigQuery', 'Difference'],
     colAligns: ['left', 'right', 'right', 'right'],
     style: { head: [], border: [], compact: true },
   });
-  for (const [currency, { shopify, bigquery }] of Object.entries(totals).sort()) {
+  for (const [currency, { shopify, bigquery }] of Object.entries(report.totals).sort()) {
     const decimals = Math.max(...[shopify, bigquery].map((amount) => amount.split('.')[1]?.length ?? 0));
     const amounts = [shopify, bigquery, new Big(bigquery).minus(shopify)];
     table.push([currency, ...amounts.map((amount) => new Big(amount).toFixed(decimals === 1 ? 2 : decimals))]);
   }
-  return table.length > 0 ? [table.toString()] : [];
+  return table.length > 0 ? [totalsHeading(report), table.toString()] : [];
 }
 
 function coverageOf({ coverage, billed, filter, object, by, from, to }: VerifyReport): string[] {

@@ -45,6 +45,17 @@ function readText(path: string): string {
   }
 }
 
+const QUOTED = String.raw`"[^"\n]*"|'[^'\n]*'|“[^”\n]*”|‘[^’\n]*’`;
+/** Where a `#` belongs to a value: in a quoted part, as in `tag:"drop #2"`, or with no space or closing quote before it. */
+const NO_COMMENT = new RegExp(String.raw`(?<=[:,])(?:${QUOTED})|(?<!^|\s|^[^=\n]*=\s*(?:${QUOTED}))#`, 'gm');
+const HIDDEN_HASH = '\uFFFF';
+
+/** dotenv takes any `#` for the start of a comment, and would cut `tag:drop#2` short. This reads it as a shell does. */
+function parseSettings(text: string): Environment {
+  const file = parse(text.replace(NO_COMMENT, (part) => part.replaceAll('#', HIDDEN_HASH)));
+  return Object.fromEntries(Object.entries(file).map(([name, value]) => [name, value.replaceAll(HIDDEN_HASH, '#')]));
+}
+
 /** Ignoring a misspelt or malformed SYNC_START or SYNC_OMIT_EMAIL would do harm without a word. */
 function faultsIn(text: string, file: Environment): string[] {
   const known = Object.keys(SETTINGS.shape);
@@ -65,7 +76,7 @@ export function withoutBlanks(values: Record<string, string | undefined>): Envir
 
 export function readSettingsFile(path: string): { environment: Environment; faults: string[] } {
   const text = readText(path);
-  const file = parse(text);
+  const file = parseSettings(text);
   return { environment: withoutBlanks(file), faults: faultsIn(text, file) };
 }
 

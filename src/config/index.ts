@@ -2,17 +2,19 @@ import { type ClientConnectConfig, loadClientConnectConfig } from '#envconfig';
 import type { z } from 'zod';
 import type { TableName } from '../bigquery/client.js';
 import type { GoogleOptions } from '../bigquery/credentials.js';
+import { graphqlVersionFault } from './api-version.js';
 import type { Environment } from './environment.js';
 import { restFaults } from './filter.js';
 import { type LiveConfig, readLive } from './live.js';
 import { readGoogle, readProxy } from './network.js';
-import { type Address, SETTINGS } from './settings.js';
+import { type Address, SETTINGS, type Settings } from './settings.js';
 import { messageOf, SyncError } from '../core/errors.js';
 import type { Filter } from '../core/filter.js';
 import type { Moment } from '../core/instants.js';
 import type { Proxy } from '../core/network.js';
 import { excerpt } from '../core/redact.js';
 import type { ObjectName } from '../core/job.js';
+import { OBJECTS } from '../objects/index.js';
 import type { ShopifyOptions } from '../shopify/index.js';
 import type { Credentials } from '../shopify/tokens.js';
 
@@ -98,6 +100,12 @@ function readTemporal(environment: Environment, faults: string[]): ClientConnect
   return undefined;
 }
 
+function versionFaults({ SYNC_OBJECTS, SHOPIFY_API, SHOPIFY_API_VERSION }: Settings): string[] {
+  return SYNC_OBJECTS.map((object) => OBJECTS[object])
+    .filter(({ onRest }) => SHOPIFY_API === 'graphql' || !onRest)
+    .flatMap((definition) => graphqlVersionFault(definition, SHOPIFY_API_VERSION) ?? []);
+}
+
 /** For commands that only need names, and so work before there are credentials. */
 export function loadTableName(environment: Environment, fileFaults: string[] = []): TableName {
   const { data, error } = TABLE_SETTINGS.safeParse(environment);
@@ -119,6 +127,7 @@ export function loadConfig(environment: Environment, fileFaults: string[] = [], 
   const temporal = readTemporal(environment, faults);
   const proxy = readProxy(environment, faults);
   const live = settings && readLive(settings, environment, faults);
+  if (settings) faults.push(...versionFaults(settings));
   if (settings?.SHOPIFY_API === 'rest') faults.push(...restFaults(settings.SYNC_FILTER));
   // Release 0.1.0 allowed sales_raw, which so clashes only once sales are synced.
   const kept = ['products_raw', 'customers_raw', ...(settings?.SYNC_OBJECTS.includes('sales') ? ['sales_raw'] : [])];

@@ -13,6 +13,8 @@ export const customers = defineObject({
     type: 'Customer',
     scope: 'read_customers',
     createdFilter: 'customer_date',
+    // The schema says so, but not whether that holds for a quoted time.
+    mayMatchWholeDays: true,
     pageSize: 240,
   },
   columns: {

@@ -66,6 +66,8 @@ export interface Resource {
   restEvents?: boolean;
   /** GraphQL's search field for the time of creation, where it is not `created_at`. */
   createdFilter?: string;
+  /** Whether a search may match `updated_at` by the whole day, whatever time of day it gives. */
+  mayMatchWholeDays?: boolean;
   /** What every search must add, where Shopify's default would leave records out. */
   search?: string;
   /** What every list and count on REST must add. */
@@ -78,6 +80,8 @@ export interface Declaration {
   name: ObjectName;
   singular: string;
   resource: Resource;
+  /** The oldest API version whose GraphQL schema has all its fields, where Shopify still serves an older one. */
+  oldestGraphqlVersion?: string;
   /** The files of sql/ that hold its other views, in the order in which they must be created. */
   views?: string[];
   /** In the order of the table. */
@@ -92,7 +96,12 @@ export interface ObjectDefinition extends Declaration {
   /** An object is always read through GraphQL, unless its id has a source on REST. */
   onRest: boolean;
   /** Set where only some records are wanted: the fields that tell which, and the test. */
-  filter?: { ask: (api: Api) => string[]; accepts: (record: JsonObject, api: Api) => boolean };
+  filter?: {
+    ask: (api: Api) => string[];
+    accepts: (record: JsonObject, api: Api) => boolean;
+    /** Adds the test's result to the record, so that `accepts` still gives it once emails in the record are masked. */
+    decide: (record: JsonObject, api: Api) => JsonObject;
+  };
 }
 
 export function defineObject(declaration: Declaration): ObjectDefinition {

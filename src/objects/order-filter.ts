@@ -83,12 +83,17 @@ export function withFilter(definition: ObjectDefinition, filter: Filter | undefi
     .flatMap((group) => (group.length === 1 ? group : []))
     .filter(({ field, value, negated }) => !negated && FILTER_FIELDS[field].onRest.includes(value));
   const parameters = Object.fromEntries(forRest.map(({ field, value }) => [field, value]));
+  const accepts = (order: JsonObject, api: Api): boolean =>
+    typeof order.matchesFilter === 'boolean'
+      ? order.matchesFilter
+      : filter.every((group) => group.some((term) => meets(order, api, term)));
   return {
     ...definition,
     resource: { ...definition.resource, search: searchOf(filter), parameters },
     filter: {
       ask: (api) => terms.flatMap(({ field }) => FILTER_FIELDS[field].keys[api]),
-      accepts: (order, api) => filter.every((group) => group.some((term) => meets(order, api, term))),
+      accepts,
+      decide: (order, api) => ({ ...order, matchesFilter: accepts(order, api) }),
     },
   };
 }

@@ -53,6 +53,8 @@ export const orders = defineObject({
   name: 'orders',
   singular: 'order',
   resource: ORDERS,
+  // For a line item's weight.
+  oldestGraphqlVersion: '2026-07',
   views: ['order_line_items'],
   columns: {
     order_id: required('INT64', "The number that ends the order's address in the Shopify admin", {

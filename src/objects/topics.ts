@@ -12,6 +12,11 @@ function part(name: string, prefix = ''): Topic {
   return { name, idPath: `${prefix}order_id`, fields: [`${prefix}id`, `${prefix}order_id`], deletes: false };
 }
 
+/** A topic about a customer's tags or spending. Its body names the customer by a global id. */
+function customerFact(name: string): Topic {
+  return { name, idPath: 'customerId', fields: ['customerId', 'occurredAt'], deletes: false };
+}
+
 /** By the name of the resource that an object is read from. */
 const TOPICS: Record<string, Topic[]> = {
   orders: [
@@ -22,7 +27,11 @@ const TOPICS: Record<string, Topic[]> = {
     part('order_transactions/create'),
   ],
   products: ['products/create', 'products/update', 'products/delete'].map(own),
-  customers: ['customers/create', 'customers/update', 'customers/delete'].map(own),
+  customers: [
+    ...['customers/create', 'customers/update', 'customers/delete'].map(own),
+    // Shopify does not promise that these changes also fire customers/update.
+    ...['customer.tags_added', 'customer.tags_removed', 'customers/purchasing_summary'].map(customerFact),
+  ],
 };
 
 /** The webhooks that tell of an object's creation, change and deletion. */

@@ -83,3 +83,14 @@ export function judge(record: MappedRecord, rows: Row[], comparison: Comparison)
   if (!isMisdated && isLeftToSync(record, live.length > 0, comparison)) return { ...verdict, finding: 'newer' };
   return { ...verdict, finding: live.length > 0 ? 'stale' : 'missing' };
 }
+
+/** Names the columns that `judge` passes over, because these rows have a value and Shopify's reply says nothing. */
+export function uncomparedWarnings(withheld: string[], rows: Row[], object: string): string[] {
+  return withheld
+    .filter((name) => rows.some((row) => (row[name] ?? null) !== null))
+    .map(
+      (name) =>
+        `${name} was not compared for some ${object}: the table has a value, and Shopify leaves the field out. ` +
+        'Either the value was removed in Shopify, or the app lacks protected customer data at level 2.',
+    );
+}

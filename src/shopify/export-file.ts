@@ -4,8 +4,10 @@ import split from 'split2';
 import { SyncError } from '../core/errors.js';
 import { NoReply, openReply } from '../http/exchange.js';
 import { DAY_MS, MINUTE_MS } from '../core/instants.js';
+import type { JsonObject } from '../core/json.js';
 import { isLoopback } from '../core/network.js';
 import { maskEmails } from '../core/redact.js';
+import type { ObjectDefinition } from '../objects/definition.js';
 import type { NodeSelection } from '../objects/selection.js';
 import { BrokenExport, type ExportedRecord, LineJoiner } from './export-lines.js';
 import type { Operation } from './exporter.js';
@@ -64,8 +66,14 @@ export async function* readExport(
   { url, fileSize, objectCount, rootObjectCount }: Operation,
   selection: NodeSelection,
   options: ShopifyOptions,
-  { signal, onBytes }: Download,
+  { signal, onBytes, filter }: Download & Pick<ObjectDefinition, 'filter'>,
 ): AsyncGenerator<ExportedRecord> {
+  function masked(record: ExportedRecord): ExportedRecord {
+    if (!options.omitEmail) return record;
+    const node = filter?.decide(record.node, 'graphql') ?? record.node;
+    return { ...record, node: JSON.parse(maskEmails(JSON.stringify(node))) as JsonObject };
+  }
+
   const joiner = new LineJoiner(selection);
   let bytes = 0;
   // An export that matches nothing has no file.
@@ -76,8 +84,8 @@ export async function* readExport(
     for await (const first of lines as AsyncIterable<string>) {
       // Lines that are there already are taken without a promise for each.
       for (let line: string | null = first; line !== null; line = lines.read() as string | null) {
-        const record = joiner.add(options.omitEmail ? maskEmails(line) : line);
-        if (record) yield record;
+        const record = joiner.add(line);
+        if (record) yield masked(record);
       }
     }
   }
@@ -91,5 +99,5 @@ export async function* readExport(
       throw new BrokenExport(`has ${String(found)} ${unit} where Shopify counted ${String(stated)}`);
   }
   const last = joiner.finish();
-  if (last) yield last;
+  if (last) yield masked(last);
 }

@@ -1,4 +1,5 @@
 // Shopify's bulk operations, which export a range into a file and cost no points.
+import { hash } from 'node:crypto';
 import { z } from 'zod';
 import { SyncError } from '../core/errors.js';
 import { type Call, MAX_PAGE_SIZE } from '../core/reader.js';
@@ -35,7 +36,12 @@ export function isRunning({ status }: Pick<Operation, 'status'>): boolean {
   return status === 'CREATED' || status === 'RUNNING';
 }
 
-/** The exports of one resource. A start has no idempotency key, so each query begins with a label to find it by. */
+/** A label is written into the query as a field's alias. Shopify may drop a comment, but it must keep an alias. */
+function aliasOf(label: string[]): string {
+  return ['shopifyBq', ...label.map((part) => hash('sha256', part).slice(0, 10))].join('_');
+}
+
+/** The exports of one resource. A start has no idempotency key, so each query holds a label to find it by. */
 export class Exporter {
   constructor(
     private readonly client: GraphqlClient,
@@ -44,10 +50,11 @@ export class Exporter {
   ) {}
 
   /** Gives the export's id, or null if all of the app's slots are taken. */
-  async start(label: string, range: TimeRange, selection: NodeSelection, call: Call): Promise<string | null> {
+  async start(label: string[], range: TimeRange, selection: NodeSelection, call: Call): Promise<string | null> {
     const mutation = `mutation ($query: String!) {
       bulkOperationRunQuery(query: $query, groupObjects: true) { bulkOperation { id } userErrors { code message } } }`;
-    const query = `# ${label}\n${exportQuery(this.resource.name, selection, searchOf(range, range.field, this.resource))}`;
+    const labelled = { ...selection, fields: `${aliasOf(label)}: __typename ${selection.fields}` };
+    const query = exportQuery(this.resource.name, labelled, searchOf(range, range.field, this.resource));
     const { data } = await this.client.query(mutation, { query }, call);
     const { bulkOperation, userErrors } = expect(STARTED, data.bulkOperationRunQuery, 'bulk operation');
     const [refusal] = userErrors;
@@ -60,12 +67,12 @@ export class Exporter {
     return bulkOperation.id;
   }
 
-  /** The app's latest exports whose label begins like this. */
-  async find(label: string, call: Call): Promise<z.infer<typeof LISTED>['nodes']> {
+  /** The app's latest exports whose label begins with these parts. */
+  async find(label: string[], call: Call): Promise<z.infer<typeof LISTED>['nodes']> {
     const query = `{ bulkOperations(first: ${MAX_PAGE_SIZE}) { nodes { id status query } } }`;
     const { data } = await this.client.query(query, {}, call);
     const { nodes } = expect(LISTED, data.bulkOperations, 'list of bulk operations');
-    return nodes.filter((operation) => operation.query.includes(`# ${label}`));
+    return nodes.filter((operation) => operation.query.includes(aliasOf(label)));
   }
 
   /** Null if Shopify no longer knows it. `partialDataUrl` is never asked for, since it is never a whole range. */

@@ -6,7 +6,7 @@ import { Bucket, type BucketReading } from './bucket.js';
 import type { Reply } from './http.js';
 import { MAX_QUERY_COST } from './query-cost.js';
 import type { Call } from '../core/reader.js';
-import { type Session, THROTTLE_WAITS } from './session.js';
+import { clockOf, type Session, THROTTLE_WAITS } from './session.js';
 import { costsOnlyItsField, deniedField, FieldsDenied } from './withheld.js';
 
 const ERROR = z.object({
@@ -28,6 +28,7 @@ const ENVELOPE = z.object({
       cost: z
         .object({ requestedQueryCost: z.number().optional(), throttleStatus: THROTTLE_STATUS.optional() })
         .optional(),
+      shopifyqlCost: z.object({ windowResetAt: z.string().nullish() }).nullish(),
       search: z.array(z.object({ warnings: z.array(z.unknown()).nullish() })).nullish(),
     })
     .default({}),
@@ -70,6 +71,13 @@ export class QueryRefusal extends QueryFault {
   }
 }
 
+/** ShopifyQL has a rate limit of its own, which refills all at once, about each minute. */
+export class ReportThrottled extends SyncError {
+  constructor(readonly resetInMs: number) {
+    super('ShopifyThrottled', "Shopify's rate limit for reports is used up.");
+  }
+}
+
 const LOCATIONS = z.array(z.object({ line: z.number() }));
 const PASSING_CODES = ['INTERNAL_SERVER_ERROR', 'SERVICE_UNAVAILABLE', 'TIMEOUT'];
 
@@ -109,6 +117,8 @@ export class GraphqlClient {
       const { reply, envelope } = await this.send(query, variables, call);
       if (!envelope.errors.some((error) => codeOf(error) === 'THROTTLED')) return this.accept(reply, envelope);
       this.session.onThrottle();
+      const resetAtMs = Date.parse(envelope.extensions.shopifyqlCost?.windowResetAt ?? '');
+      if (!Number.isNaN(resetAtMs)) throw new ReportThrottled(resetAtMs - clockOf(reply));
       if (!bucketOf(envelope)) this.bucket.pause(2000);
     }
     throw throttledError();

@@ -11,6 +11,7 @@ import { malformedError } from './errors.js';
 import { type GraphqlClient, QueryRefusal } from './graphql-client.js';
 import { OversizedReply } from './http.js';
 import { clockOf, type Session } from './session.js';
+import { isFromRestOfDay, partialDays } from './whole-days.js';
 import { absentColumns, columnsOf, readAllowed, withheldWarnings } from './withheld.js';
 
 interface Listed {
@@ -67,6 +68,12 @@ export function createGraphqlReader(session: Session, client: GraphqlClient, def
     return { nodes, next: pageInfo, nowMs: clockOf(reply), warnings, denied };
   }
 
+  async function countOf(range: TimeRange, call: Call): Promise<number> {
+    const query = `query ($search: String!) { ${name}Count(query: $search, limit: null) { count } }`;
+    const { data } = await client.query(query, { search: searchOf(range, range.field, definition.resource) }, call);
+    return expect(z.object({ count: z.number() }), data[`${name}Count`], 'count').count;
+  }
+
   async function readPage(request: PageRequest, call: Call): Promise<RawPage> {
     const { scopes, columns = [] } = request;
     const { omitEmail, apiVersion } = session.options;
@@ -81,7 +88,11 @@ export function createGraphqlReader(session: Session, client: GraphqlClient, def
       },
     );
     const records: JsonObject[] = [];
-    for (const node of nodes) records.push(await withWholeLists(client, type, node, wanted, call));
+    for (const node of nodes) {
+      if (isFromRestOfDay(definition.resource, request.selection, versionOf(node, definition, 'graphql'))) continue;
+      const record = await withWholeLists(client, type, node, wanted, call);
+      records.push(definition.filter?.decide(record, 'graphql') ?? record);
+    }
     const withheld = [
       ...new Set([
         ...unasked,
@@ -107,9 +118,12 @@ export function createGraphqlReader(session: Session, client: GraphqlClient, def
     },
 
     async count(range, call) {
-      const query = `query ($search: String!) { ${name}Count(query: $search, limit: null) { count } }`;
-      const { data } = await client.query(query, { search: searchOf(range, range.field, definition.resource) }, call);
-      const { count } = expect(z.object({ count: z.number() }), data[`${name}Count`], 'count');
+      const ranges = [range, ...partialDays(definition.resource, range)];
+      const counts = await Promise.all(ranges.map((each) => countOf(each, call)));
+      const count = Math.max(
+        0,
+        counts.reduce((left, partialDay) => left - partialDay),
+      );
       const restoreRate = client.bucket.size < Infinity ? client.bucket.drainPerSecond : STANDARD_RESTORE_RATE;
       const pagesPerSecond = restoreRate / POINTS_PER_PAGE;
       return { count, lanes: 2 + Math.ceil(4 * pagesPerSecond), recordsPerSecond: pageSize * pagesPerSecond };

@@ -41,7 +41,7 @@ const MUTATIONS = {
 };
 
 function enumNameOf({ name }: Topic): string {
-  return name.toUpperCase().replace('/', '_');
+  return name.toUpperCase().replace(/[/.]/, '_');
 }
 
 function asksFor({ fields }: Topic, { format, includeFields, filter }: Subscription): boolean {

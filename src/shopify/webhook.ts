@@ -2,7 +2,7 @@ import { createHmac, timingSafeEqual } from 'node:crypto';
 import type { Hint, Topic } from '../core/live/notices.js';
 import { SECOND_MS } from '../core/instants.js';
 import { isObject, parseExactly } from '../core/json.js';
-import { fitsInt64, idText } from '../objects/ids.js';
+import { fitsInt64, idText, localId } from '../objects/ids.js';
 
 /** One delivery, by HTTPS or Pub/Sub. The signature covers the body alone, so none of the rest can be trusted. */
 export interface Webhook {
@@ -47,7 +47,8 @@ export function hintOf({ body }: Webhook, { idPath, deletes }: Topic): Hint | nu
   const content = parseBody(body);
   const at = (path: string): unknown =>
     path.split('.').reduce((value, key) => (isObject(value) ? value[key] : undefined), content);
-  const id = idText(at(idPath));
+  const given = at(idPath);
+  const id = idText(typeof given === 'string' ? localId(given) : given);
   // The table cannot hold a record with another id. The scheduled sync reports it.
   if (id === undefined || !fitsInt64(id)) return null;
   if (deletes) return { id, deleted: true };

@@ -92,6 +92,26 @@ export const BIGQUERY_CHECKS: Check<ScratchTable>[] = [
     },
   },
   {
+    assumption:
+      "One ALTER VIEW describes several columns. If not, setup warns and leaves a view's columns undescribed.",
+    async run({ name, execute }) {
+      const view = `\`${name}_described\``;
+      const clauses = ['id', 'note', 'absent'].map(
+        (column) => `ALTER COLUMN IF EXISTS ${column} SET OPTIONS (description = "A")`,
+      );
+      await execute(`CREATE VIEW ${view} AS SELECT * FROM \`${name}\``);
+      try {
+        await execute(`ALTER VIEW ${view} ${clauses.join(', ')}`);
+        return judge(true, 'Accepted.');
+      } catch (error) {
+        if (!(error instanceof SyncError && error.code === 'BigQueryRequest')) throw error;
+        return judge(false, excerpt(error.message));
+      } finally {
+        await execute(`DROP VIEW IF EXISTS ${view}`);
+      }
+    },
+  },
+  {
     assumption: 'A view gives back the query that it was created with, by which setup knows its own.',
     async run({ client, table, name, execute }) {
       const view = { ...table, table: `${table.table}_view` };

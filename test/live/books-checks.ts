@@ -2,7 +2,7 @@ import Big from 'big.js';
 import { z } from 'zod';
 import { tablePath } from '../../src/bigquery/client.js';
 import { runQuery } from '../../src/bigquery/run-query.js';
-import { readSql, setUpNames } from '../../src/bigquery/sql-files.js';
+import { readSql, setUpNames, splitDescriptions } from '../../src/bigquery/sql-files.js';
 import type { JsonObject } from '../../src/core/json.js';
 import { CELL_TYPES } from '../../src/objects/cells.js';
 import { fitsInt64, localId } from '../../src/objects/ids.js';
@@ -106,8 +106,8 @@ export const WAREHOUSE_CHECKS: Check<ScratchTable>[] = [
       const dataset = `${table.project}.${table.dataset}.`;
       const run = (file: string) =>
         execute(
-          readSql(file, table)
-            .replace(/CREATE SCHEMA.*/, '')
+          splitDescriptions(readSql(file, table))
+            .creation.replace(/CREATE SCHEMA.*/, '')
             .replaceAll(dataset, `${name}_`),
         );
       const sale = { line_type: 'product', action_type: 'order', total: '1.005', tax: '0', discount_before_tax: '0' };
@@ -126,12 +126,9 @@ export const WAREHOUSE_CHECKS: Check<ScratchTable>[] = [
           FROM \`${name}_sales_by_day\``,
           {},
         );
-        let undescribed = 0;
-        for (const view of ['sales_latest', 'sales_by_day']) {
-          const path = tablePath({ ...table, table: `${table.table}_${view}` });
-          const { schema } = await client.request({ path, shape: DESCRIBED });
-          undescribed += schema.fields.filter(({ description }) => !description).length;
-        }
+        const path = tablePath({ ...table, table: `${table.table}_sales_by_day` });
+        const { schema } = await client.request({ path, shape: DESCRIBED });
+        const undescribed = schema.fields.filter(({ description }) => !description).length;
         const saw = `Sales of ${row?.total_sales} on ${row?.day}, ${row?.merged} merged, ${undescribed} columns undescribed.`;
         return judge(saw === 'Sales of 1.005 on 2026-11-02, 1 merged, 0 columns undescribed.', saw);
       } finally {

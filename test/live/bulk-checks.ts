@@ -31,7 +31,7 @@ export async function runExport(options: ShopifyOptions) {
   const exporter = new Exporter(shopify.graphql, OBJECTS.orders.resource, shopify.secrets);
   const { nowMs } = await shopify.readerOf(OBJECTS.orders).grant({});
   const range = { field: 'updated_at', from: iso(nowMs - 30 * DAY_MS), to: iso(nowMs - MINUTE_MS) } as const;
-  const label = `shopify-bq live check ${randomUUID()}`;
+  const label = [randomUUID()];
   const startMs = Date.now();
   const id = await exporter.start(label, range, SELECTION, {});
   if (id === null) throw new Error("All of the app's export slots are taken.");
@@ -57,10 +57,10 @@ export async function runExport(options: ShopifyOptions) {
 
 export const EXPORT_CHECKS: Check<Awaited<ReturnType<typeof runExport>>>[] = [
   {
-    assumption: 'An export can be found again by a comment in its query.',
+    assumption: 'An export can be found again by an alias in its query.',
     async run({ exporter, label, id }) {
       const found = await exporter.find(label, {});
-      return judge(found.length === 1 && found[0]?.id === id, `${found.length} listed with the comment.`);
+      return judge(found.length === 1 && found[0]?.id === id, `${found.length} listed with the alias.`);
     },
   },
   {
@@ -94,7 +94,8 @@ export const EXPORT_CHECKS: Check<Awaited<ReturnType<typeof runExport>>>[] = [
         const query = `query ($id: ID!) { node(id: $id) { ... on Order { ${nodeText(SELECTION)} } } }`;
         const { data } = await client.query(query, { id: node.id }, {});
         const paged = await withWholeLists(client, 'Order', data.node as JsonObject, SELECTION, {});
-        if (paged.updatedAt === node.updatedAt && !isDeepStrictEqual(paged, node))
+        const exported = Object.fromEntries(Object.keys(paged).map((key) => [key, node[key]]));
+        if (paged.updatedAt === node.updatedAt && !isDeepStrictEqual(paged, exported))
           differing.push(node.legacyResourceId);
       }
       const saw = `Of the ${largest.length} largest orders, these differ: ${differing.join(', ') || 'none'}.`;

@@ -86,6 +86,46 @@ export const GRAPHQL_CHECKS: Check<Shop>[] = [
     },
   },
   {
+    assumption:
+      'A search for customers matches updated_at by the second or by the whole day, and the sync handles both.',
+    async run(shop) {
+      const list = (filter: string) =>
+        `customers(first: 250, sortKey: UPDATED_AT, query: "${filter}") { nodes { updatedAt } }`;
+      const timesIn = ({ data }: Answer) =>
+        (data?.customers as { nodes: { updatedAt: string }[] }).nodes.map(({ updatedAt }) => Date.parse(updatedAt));
+      const any = await shop.graphql(`{ ${list('')} }`);
+      if (any.codes.includes('ACCESS_DENIED')) return unchecked('This needs the scope read_customers.');
+      if (!any.data) throw new Error(`A plain query failed (${describe(any)}).`);
+      const [atMs] = timesIn(any);
+      if (atMs === undefined) return unchecked('The shop has no customers.');
+      const between = (fromMs: number, toMs: number) =>
+        `updated_at:>='${toSecond(fromMs)}' AND updated_at:<='${toSecond(toMs)}'`;
+      // The second range is empty if it is matched exactly, and is how the sync corrects its counts.
+      const answer = await expectData(
+        shop,
+        `{ ${list(between(atMs, atMs))} customersCount(query: "${between(atMs + 1000, atMs)}", limit: null) { count } }`,
+      );
+      const times = timesIn(answer);
+      const { count } = answer.data!.customersCount as { count: number };
+      const others = times.filter((ms) => ms !== atMs);
+      const isWithinDay = others.every((ms) => Math.abs(ms - atMs) < 25 * 3_600_000);
+      const saw = `Counted by the ${count > 0 ? 'day' : 'second'}. ${times.length} listed for one second, ${others.length} of them from others; ${answer.warnings} warnings.`;
+      return judge(times.includes(atMs) && isWithinDay && answer.warnings === 0, saw);
+    },
+  },
+  {
+    assumption: 'A ShopifyQL report says when its own rate limit is reset. If not, verify waits a minute.',
+    async run(shop) {
+      const day = toSecond(Date.now()).slice(0, 10);
+      const report = `FROM sales SHOW net_sales TIMESERIES day SINCE ${day} UNTIL ${day}`;
+      const answer = await shop.graphql(`{ shopifyqlQuery(query: "${report}") { parseErrors } }`);
+      if (answer.codes.includes('ACCESS_DENIED'))
+        return unchecked('This needs the scope read_reports, and protected customer data at level 2.');
+      const resetAt = answer.reportCost?.windowResetAt;
+      return judge(Date.parse(resetAt ?? '') > 0, `${describe(answer)}; windowResetAt: ${resetAt ?? 'none'}.`);
+    },
+  },
+  {
     assumption: 'A connection costs 2 + its node * floor(2 ln first), an object 1 and a scalar 0.',
     async run(shop) {
       const money = 'orders(first: 250) { nodes { id totalPriceSet { shopMoney { amount } } } }';

@@ -26,6 +26,7 @@ const ANSWER = z.object({
           throttleStatus: z.object({ maximumAvailable: z.number() }).optional(),
         })
         .optional(),
+      shopifyqlCost: z.object({ windowResetAt: z.string().nullish() }).nullish(),
       search: z.array(z.object({ warnings: z.array(z.unknown()).nullish() })).nullish(),
     })
     .default({}),
@@ -74,6 +75,7 @@ export function openShop(options: ShopifyOptions) {
       errors,
       codes: [...new Set(errors.map((error) => error.extensions?.code ?? 'no code'))],
       cost: extensions.cost,
+      reportCost: extensions.shopifyqlCost,
       warnings: extensions.search?.flatMap(({ warnings }) => warnings ?? []).length ?? 0,
     };
   }

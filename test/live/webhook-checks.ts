@@ -1,5 +1,6 @@
 import type { Config } from '../../src/config/index.js';
 import type { PubSubOptions } from '../../src/config/live.js';
+import { messageOf } from '../../src/core/errors.js';
 import { OBJECT_NAMES } from '../../src/core/job.js';
 import { idText } from '../../src/objects/ids.js';
 import { PubSub } from '../../src/live/pubsub.js';
@@ -65,14 +66,15 @@ export const EVENT_CHECKS: Check<Shop>[] = [
 
 /** The messages that wait in the subscription. None is acknowledged, so the worker still gets them all. */
 export async function peekMessages({ google, shopify }: Config, options: PubSubOptions) {
-  const pulled = await new PubSub(options, google).pull(new AbortController().signal);
-  return { shop: shopify.shop, webhooks: pulled.map(({ webhook }) => webhook) };
+  const pull = () => new PubSub(options, google).pull(new AbortController().signal);
+  return { shop: shopify.shop, webhooks: (await pull()).map(({ webhook }) => webhook), pull };
 }
 
 type Peeked = Awaited<ReturnType<typeof peekMessages>>;
 
 const TOPICS = [...new Set(OBJECT_NAMES.flatMap(topicsOf))];
-const NO_MESSAGES = 'Stop the workers, then create, edit, refund and delete an order, and run this again.';
+const NO_MESSAGES =
+  'Stop the workers. Then create, edit, refund and delete an order, add and remove a tag of its customer, and run this again.';
 const hintsOf = (webhooks: Webhook[], name: string) =>
   webhooks
     .filter(({ topic }) => topic === name)
@@ -92,12 +94,28 @@ export const MESSAGE_CHECKS: Check<Peeked>[] = [
       return judge(named > 0, `${named} of ${webhooks.length} messages name this shop and a topic.`);
     },
   },
-  ...['orders/delete', 'orders/edited', 'refunds/create', 'order_transactions/create'].map((name): Check<Peeked> => ({
-    assumption: `The body of ${name}, cut to the fields asked for, names its order.`,
+  ...[
+    'orders/delete',
+    'orders/edited',
+    'refunds/create',
+    'order_transactions/create',
+    'customer.tags_added',
+    'customer.tags_removed',
+    'customers/purchasing_summary',
+  ].map((name): Check<Peeked> => ({
+    assumption: `The body of ${name}, cut to the fields asked for, names its record.`,
     async run({ webhooks }) {
       const hints = hintsOf(webhooks, name);
       if (hints.length === 0) return unchecked(NO_MESSAGES);
       return judge(hints.every(Boolean), `${hints.filter(Boolean).length} of ${hints.length} do.`);
     },
   })),
+  {
+    assumption: 'A pull that finds no message ends before its deadline, with an empty answer or with 504.',
+    run: ({ pull }) =>
+      pull().then(
+        ({ length }) => (length === 0 ? judge(true, 'It ended with no message.') : unchecked('Messages are waiting.')),
+        (error: unknown) => judge(false, messageOf(error)),
+      ),
+  },
 ];

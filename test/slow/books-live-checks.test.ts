@@ -46,7 +46,7 @@ describe('The live checks of the books', () => {
     const verdict = async () => (await WAREHOUSE_CHECKS[0]!.run(scratchTable(config, 'scratch'))).verdict;
     assert.equal(await verdict(), 'holds');
     const run = { status: 200, body: { schema: { fields: [{}] } } };
-    bigquery.faults.add({ when: ({ path }) => path.endsWith('_sales_latest'), run });
+    bigquery.faults.add({ when: ({ path }) => path.endsWith('_sales_by_day'), run });
     assert.equal(await verdict(), 'differs');
     assert.deepEqual(await bigquery.query("FROM information_schema.tables WHERE table_schema = 'scratch'"), []);
   });

@@ -37,6 +37,7 @@ async function start(options: SandboxOptions = {}, orders = 4) {
   afterTest(sandbox.stop);
   sandbox.shopify.orders.seed(orders, (index) => sandbox.shopify.now() - (orders - index) * 3_600_000);
   if (orders > 0) sandbox.shopify.products.create({ status: 'draft' });
+  if (orders > 0) sandbox.shopify.customers.create();
   for (const records of orders > 0 ? [sandbox.shopify.orders, sandbox.shopify.products, sandbox.shopify.customers] : [])
     records.remove(records.create());
   await sandbox.bigquery.execute('CREATE SCHEMA scratch; CREATE TABLE scratch.other (id INT64)');
@@ -48,18 +49,20 @@ const runLive = ({ env }: Sandbox, settings: Settings = {}) =>
 
 describe('the live checks', () => {
   it('all hold on the sandbox, only read the shop, and leave the dataset as it was', async () => {
-    const sandbox = await start({ shopify: { emailAccess: false, latencyMs: 100 } });
+    const sandbox = await start({ shopify: { emailAccess: false, latencyMs: 100, customersByWholeDay: true } });
     // A new table is unknown to streaming at first.
     sandbox.bigquery.faults.add({ when: isInsert, run: { status: 404 } });
     const { webhooks } = sandbox.shopify;
-    const pubsub = await startPubSub(webhooks);
+    const pubsub = await startPubSub(webhooks, { emptyPullTimesOut: true });
     afterTest(pubsub.stop);
     for (const topic of ['orders/delete', 'orders/edited', 'refunds/create', 'order_transactions/create'])
       pubsub.publish(webhooks.sign(topic, { id: 1, order_id: 1, order_edit: { order_id: 1 } }));
+    for (const topic of ['customer.tags_added', 'customer.tags_removed', 'customers/purchasing_summary'])
+      pubsub.publish(webhooks.sign(topic, { customerId: 'gid://shopify/Customer/1' }));
     const { code, stdout, stderr } = await runLive(sandbox, pubsub.env);
 
     assert.equal(code, 0, stdout + stderr);
-    assert.equal(pubsub.backlog(), 4);
+    assert.equal(pubsub.backlog(), 7);
     const total =
       LEDGER_CHECKS.length +
       WAREHOUSE_CHECKS.length +
@@ -67,7 +70,9 @@ describe('the live checks', () => {
       SHOP_CHECKS.length +
       MESSAGE_CHECKS.length +
       BIGQUERY_CHECKS.length;
-    assert.match(stdout, new RegExp(`^${total} hold, 0 differ, 0 could not be checked`, 'm'));
+    assert.match(stdout, new RegExp(`^${total - 1} hold, 0 differ, 1 could not be checked`, 'm'));
+    // One check needs an app without access to emails, and this one an app with it.
+    assert.match(stdout, /^could not be checked: A ShopifyQL report/m);
     const writes = sandbox.shopify.requests.filter(
       ({ method, path, graphql }) => method !== 'GET' && !path.endsWith('/access_token') && graphql?.query[0] !== '{',
     );
@@ -117,6 +122,17 @@ describe('the live checks', () => {
     });
   }
 
+  it("hold for a report's rate limit, and for customers that are matched by the second", async () => {
+    const { shopify, env } = await start({ shopify: { plan: 'unlimited' } });
+    shopify.options.scopes.push('read_reports');
+    const checks = GRAPHQL_CHECKS.filter(({ assumption }) => /ShopifyQL|for customers/.test(assumption));
+    const findings = await Promise.all(checks.map(({ run }) => run(openShop(loadConfig(env).shopify))));
+    assert.deepEqual(
+      findings.map(({ verdict }) => verdict),
+      ['holds', 'holds'],
+    );
+  });
+
   it('draw no conclusion about orders from an empty shop', async () => {
     const shop = openShop(loadConfig((await start({ shopify: { plan: 'unlimited' } }, 0)).env).shopify);
     const concluded = [];
@@ -157,7 +173,13 @@ describe('the live checks', () => {
       'GraphQL misreads': { when: graphql(':>=2'), run: ok({ errors: [{ message: 'Bad search' }] }) },
       'One search': { when: graphql('productsCount'), run: ok({ data: { count0: { count: 1 } } }) },
       'A variant has': { when: graphql('barcodes'), run: ok({ errors: [{ message: 'No such field' }] }) },
-      'One ALTER': { when: () => ++ddlRequests === 2, run: { status: 400 } },
+      'One ALTER TABLE': { when: () => ++ddlRequests === 2, run: { status: 400 } },
+      'A search for customers': {
+        when: graphql('customersCount'),
+        run: ok({ data: { customers: { nodes: [] }, customersCount: { count: 0 } } }),
+      },
+      'A ShopifyQL report': { when: graphql('shopifyqlQuery'), run: ok({ data: {} }) },
+      'One ALTER VIEW': { when: () => false, run: ACCEPTED },
       'A connection': {
         when: graphql('250'),
         run: ok({ ...noOrders, extensions: { cost: { requestedQueryCost: 252 } } }),
@@ -191,6 +213,7 @@ describe('the live checks', () => {
       const { bigquery, env } = await start();
       const table = scratchTable(loadConfig(env), 'scratch');
       await table.create();
+      bigquery.options.alterViewTakesMany = false;
       for (const check of BIGQUERY_CHECKS) {
         bigquery.faults.add({ when: isInsert, ...faultFor(check) });
         assert.equal((await check.run(table)).verdict, 'differs', check.assumption);

@@ -13,10 +13,12 @@ import {
   validate,
 } from 'graphql';
 import { lineItems, startShopify } from '../../sandbox/index.js';
+import { graphqlVersionFault } from '../../src/config/api-version.js';
 import { loadConfig } from '../../src/config/index.js';
 import { routeOf } from '../../src/config/live.js';
 import { OBJECTS } from '../../src/objects/index.js';
 import { graphqlSelection } from '../../src/objects/selection.js';
+import { exportQuery } from '../../src/shopify/export-query.js';
 import { Exporter } from '../../src/shopify/exporter.js';
 import { createShopify } from '../../src/shopify/index.js';
 import { Subscriptions } from '../../src/shopify/subscriptions.js';
@@ -46,6 +48,19 @@ function realSchema(version: string) {
 }
 
 describe("Shopify's real schema", () => {
+  it('has the fields of each object from the oldest version that the settings allow for it', () => {
+    for (const version of ['2026-01', '2026-04', '2026-07']) {
+      const schema = realSchema(version);
+      for (const definition of Object.values(OBJECTS)) {
+        const scopes = ['read_products', 'read_customers'];
+        const visibility = { scopes, columns: Object.keys(definition.columns), omitEmail: false };
+        const query = exportQuery(definition.resource.name, graphqlSelection(definition, visibility), '');
+        const isRefused = graphqlVersionFault(definition, version) !== undefined;
+        assert.equal(validate(schema, parse(query)).length > 0, isRefused, `${definition.name} in ${version}`);
+      }
+    }
+  });
+
   it('accepts every query that the readers send, with no deprecated field', async () => {
     const shopify = await startShopify({ plan: 'unlimited' });
     afterTest(shopify.stop);
@@ -99,8 +114,8 @@ describe("Shopify's real schema", () => {
       const exporter = new Exporter(client.graphql, definition.resource, client.secrets);
       const range = { field: 'updated_at', from: '2020-01-01T00:00:00Z', to: '2090-01-01T00:00:00Z' } as const;
       const visibility = { scopes: shopify.options.scopes, columns: Object.keys(definition.columns), omitEmail: false };
-      const id = await exporter.start('label', range, graphqlSelection(definition, visibility), {});
-      await Promise.all([exporter.find('label', {}), exporter.describe(id!, {}), exporter.cancel(id!, {})]);
+      const id = await exporter.start(['label'], range, graphqlSelection(definition, visibility), {});
+      await Promise.all([exporter.find(['label'], {}), exporter.describe(id!, {}), exporter.cancel(id!, {})]);
       await exporter.listIds(range, {}).next();
     }
 

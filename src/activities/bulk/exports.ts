@@ -37,8 +37,6 @@ export function exportSelection(shop: Shop, job: Job, { withheld }: ExportOrder)
   return graphqlSelection(without(definitionOf(job), withheld), visibilityOf(shop, job));
 }
 
-const labelOf = (key: string): string => `shopify-bq backfill ${key}`;
-
 export async function planParts(shop: Shop, request: { job: Job; range: TimeRange; size?: number }): Promise<Slice[]> {
   const { job, range } = request;
   const count = async (piece: TimeRange): Promise<number> =>
@@ -55,13 +53,13 @@ export async function startExport(
 ): Promise<string | null> {
   const { job, key, range, askedAt, isNext } = request;
   const exporter = exporterOf(shop, job);
-  const label = `${labelOf(key)}, part ${range.from}, asked at ${askedAt}`;
+  const label = [key, `${range.from} ${askedAt}`];
   const [earlier] = activityInfo().attempt > 1 ? await exporter.find(label, callOf(job)) : [];
   if (earlier) return earlier.id;
   const selection = exportSelection(shop, job, request);
   // It takes no signal: a start that was broken off could still succeed, after the search for exports to cancel.
   const id = await exporter.start(label, range, selection, { background: job.background });
-  if (id !== null || !isNext || (await exporter.find(labelOf(key), callOf(job))).some(isRunning)) return id;
+  if (id !== null || !isNext || (await exporter.find([key], callOf(job))).some(isRunning)) return id;
   throw new SyncError(
     'ShopifyThrottled',
     'Another program or backfill is running all the exports that Shopify allows this app at once. ' +
@@ -112,6 +110,6 @@ export async function watchExport(shop: Shop, request: StartedRequest): Promise<
 /** Goes by the label, so that it also finds an export whose id never reached the workflow. */
 export async function cancelExports(shop: Shop, { job, key }: Omit<PartRequest, 'range'>): Promise<void> {
   const exporter = exporterOf(shop, job);
-  const running = (await exporter.find(labelOf(key), callOf(job))).filter(isRunning);
+  const running = (await exporter.find([key], callOf(job))).filter(isRunning);
   await Promise.all(running.map(({ id }) => exporter.cancel(id, callOf(job))));
 }

@@ -75,6 +75,7 @@ async function* rowsOf(
   const records = readExport(operation, exportSelection(shop, job, request.export), options, {
     ...callOf(job),
     onBytes,
+    filter: definition.filter,
   });
   const supplemented = shop.shopify.supplements.addToEach(records, definition, job.columns, {
     ...callOf(job),

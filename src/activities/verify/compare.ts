@@ -8,7 +8,7 @@ import { type Gone, lackedForDeletions, type QueryResult, type Rules, type Stret
 import type { Row } from '../../core/writer.js';
 import { OBJECTS } from '../../objects/index.js';
 import { type MappedRecord, pickColumns } from '../../objects/rows.js';
-import { judge } from '../../objects/verdict.js';
+import { judge, uncomparedWarnings } from '../../objects/verdict.js';
 import { fetchPage } from '../fetch-page.js';
 import { absentIds, confirmGone, packDeletions } from '../deletions/confirm.js';
 import { packRows, unpackPage } from '../map.js';
@@ -120,7 +120,8 @@ export async function compareStretch(shop: Shop, request: CompareRequest): Promi
     const shown = compareShown(shop, { ...page, job, rules }, unpackPage(shop, { ...page, job }, []), stored);
     tallies.push(shown.tally);
     absent.push(...(page.absent ?? []));
-    warnings.push(...page.warnings);
+    const newest = page.ids.flatMap((id) => stored.get(id)?.slice(0, 1) ?? []);
+    warnings.push(...page.warnings, ...uncomparedWarnings(page.withheld ?? [], newest, job.object));
     left = left.filter((id) => !page.ids.includes(id) && !absent.includes(id));
     [chunks, limit] = [shown.chunks, page.nextLimit];
   }

@@ -5,7 +5,7 @@ import { compareDays, type DailySales, type DayComparison, type Days, FIGURES } 
 import { SyncError } from '../../core/errors.js';
 import type { Job } from '../../core/job.js';
 import type { QueryResult } from '../../core/verify/plan.js';
-import { readSalesReport } from '../../shopify/sales-report.js';
+import { addDays, readSalesReport } from '../../shopify/sales-report.js';
 import { callOf, type Shop } from '../runtime/shop.js';
 
 /** The days that lie wholly between two instants. */
@@ -28,6 +28,11 @@ function queryView({ config, bigquery }: Shop, { first, last }: Days, signal?: A
   return finishQuery(bigquery, query, parameters, signal);
 }
 
+function withRemedy({ code, message, retryable }: SyncError): string {
+  if (code === 'ShopifyAccess') return `${message} The report needs protected customer data at level 2.`;
+  return retryable ? `${message} Verify those days apart with --from, or raise SYNC_RETRY_FOR.` : message;
+}
+
 /** Compares the user's own view with Shopify's report. If either side refuses, that is the answer, and no failure. */
 export async function compareDailySales(
   shop: Shop,
@@ -37,15 +42,22 @@ export async function compareDailySales(
   const call = callOf(job);
   const days = wholeDays(from, before, await shop.shopify.supplements.readTimeZone(call));
   if (days.first > days.last) return { unchecked: 'The range holds no whole day that has been synced.' };
-  let remedy = 'The report needs protected customer data at level 2.';
+  // The other half of the step's time is for BigQuery.
+  const { rows, last, fault } = await readSalesReport(
+    shop.shopify.graphql,
+    days,
+    Date.now() + job.retryForMs / 2,
+    call,
+  );
+  const unchecked = fault && `Days from ${addDays(last, 1)} to ${days.last} could not be fetched. ${withRemedy(fault)}`;
+  if (unchecked && last < days.first) return { unchecked };
   try {
-    const reported = await readSalesReport(shop.shopify.graphql, days, call);
-    remedy = 'To create the views: shopify-bq sql --object sales';
-    const result = await queryView(shop, days, call.signal);
+    const fetched = { ...days, last };
+    const result = await queryView(shop, fetched, call.signal);
     const stored = (await allRowsOf(shop.bigquery, result, call.signal)) as DailySales[];
-    return { ...compareDays(days, reported, stored), bytesBilled: result.bytesBilled };
+    return { ...compareDays(fetched, rows, stored), ...(unchecked && { unchecked }), bytesBilled: result.bytesBilled };
   } catch (error) {
-    if (error instanceof SyncError && !error.retryable) return { unchecked: `${error.message} ${remedy}` };
-    throw error;
+    if (!(error instanceof SyncError) || error.retryable) throw error;
+    return { unchecked: `${error.message} To create the views: shopify-bq sql --object sales` };
   }
 }

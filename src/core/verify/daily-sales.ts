@@ -17,8 +17,12 @@ export interface DifferingDay {
   figures: Partial<Record<Figure, { shopify: string; bigquery: string }>>;
 }
 
-/** `differing` lists at most a year of the `count` days that differ, so that it fits a payload. */
-export type DayComparison = (Days & { count: number; differing: DifferingDay[] }) | { unchecked: string };
+/**
+ * `differing` lists at most a year of the `count` days that differ, so that it fits a payload.
+ * `unchecked` says why no day was compared, or none after `last`.
+ */
+export type DayComparison =
+  (Days & { count: number; differing: DifferingDay[]; unchecked?: string }) | { unchecked: string };
 
 const MAX_LISTED = 366;
 

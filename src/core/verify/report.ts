@@ -99,8 +99,12 @@ export function reportOf({
       : `${missing.count} missing, ${stale.count} stale, ${deleted.count} deleted in Shopify`;
   const dayCount = differingDayCount(days);
   const dayNote = dayCount > 0 ? ` Days that differ from Shopify's report: ${dayCount}.` : '';
+  const skipNote =
+    skipped.length > 0
+      ? ` Skipped ${object}, which are missing from the table or may be out of date: ${skipped.length}.`
+      : '';
   return {
-    summary: `Compared ${compared} ${object}: ${found}.${repair ? ` Repaired ${repaired}.` : ''}${dayNote}`,
+    summary: `Compared ${compared} ${object}: ${found}.${repair ? ` Repaired ${repaired}.` : ''}${skipNote}${dayNote}`,
     object,
     by: reading.range.field,
     from: reading.range.from,
