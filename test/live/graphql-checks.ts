@@ -74,7 +74,9 @@ export const GRAPHQL_CHECKS: Check<Shop>[] = [
     assumption: 'A variant has the connection barcodes, which starts with its barcode.',
     async run(shop) {
       const variants = 'variants(first: 5) { nodes { barcode barcodes(first: 20) { nodes { type value } } } }';
-      const answer = await shop.graphql(`{ products(first: 20) { nodes { ${variants} } } }`);
+      const answer = await shop.graphql(
+        `{ products(first: 20, query: "status:active,draft") { nodes { ${variants} } } }`,
+      );
       if (answer.codes.includes('ACCESS_DENIED')) return unchecked('This needs the scope read_products.');
       if (!answer.data) return judge(false, `${describe(answer)}. It needs API version 2026-10 or later.`);
       type Variant = { barcode: string | null; barcodes: { nodes: { value: string }[] } };

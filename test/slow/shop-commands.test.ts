@@ -83,7 +83,7 @@ describe('A shop with no cursor and no SYNC_START, on a table with rows', () => 
     await rig.sync();
     const queries = queriesOf(rig);
     await rig.sync();
-    assert.deepEqual([await rig.storedIds(), queriesOf(rig)], [['1', id], queries]);
+    assert.deepEqual([await rig.storedIds(), queriesOf(rig)], [[id, '1'], queries]);
   });
 
   it('is refused if a row is its own, or names no shop', async () => {

@@ -3,7 +3,7 @@ import { iso, SECOND_MS } from '../instants.js';
 /** For each id delivered inside the overlap: its row's fingerprint, and its `updated_at` in epoch seconds. */
 export type Recent = Record<string, [fingerprint: string, updatedAtSeconds: number]>;
 
-/** About 28,000 records. It leaves room for the rest of the cursor's state in a payload of 2 MB. */
+/** About 20,000 records beside a full list of sent pages. It leaves room for the rest of the cursor's state in a payload of 2 MB. */
 const MAX_BYTES = 1_400_000;
 const BYTES_BESIDE_ID = 30;
 

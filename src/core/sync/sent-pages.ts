@@ -31,7 +31,7 @@ export const NO_HEADWAY: Headway = { done: [], sent: [], owed: [], highest: null
 /** Past this many bytes of ids rows repeat, and none is lost. */
 const MAX_SENT_BYTES = 400_000;
 
-/** Ids as the steps from each to the next, in hexadecimal, which takes a third of the space. */
+/** Sorted ids as the steps from each to the next, in hexadecimal. A delivered record's id always fits INT64. */
 export function packIds(ids: string[]): string {
   const sorted = ids.map(BigInt).sort((first, second) => (first < second ? -1 : 1));
   return sorted.map((id, index) => (id - (sorted[index - 1] ?? 0n)).toString(16)).join(' ');
