@@ -26,9 +26,13 @@ describe('The file of extra fields', () => {
     ['nothing', '# To come\n', /line 2: .*fragment Mine on Order/],
     ['a query', `${MINE}\n{ shop { name } }`, /line 2: Only fragments/],
     ['an unknown type', `${MINE}\n\nfragment B on Orders { id }`, /line 3: Orders is not .* Order, Product, Customer/],
-    ['one name twice', `${MINE}\n${MINE}`, /line 2: .*two fragments named Mine/],
-    ['a missing fragment', 'fragment A on Order {\n ...B }', /line 2: There is no fragment named B/],
-    ['a circle', 'fragment A on Order { ...B }\nfragment B on Order { ...A }', /line \d: .*spreads itself/],
+    ['one name twice', `${MINE}\n${MINE}`, /line 2: .*only one fragment named "Mine"/],
+    ['a missing fragment', 'fragment A on Order {\n ...B }', /line 2: Unknown fragment "B"/],
+    [
+      'a circle',
+      'fragment A on Order { ...B }\nfragment B on Order { ...A }',
+      /line \d: Cannot spread fragment "A" within itself/,
+    ],
     ['a variable', 'fragment A on Order {\n metafield(key: $key) { value } }', /line 2: Nothing gives \$key/],
     [
       'too high a cost',

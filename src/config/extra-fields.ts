@@ -27,50 +27,49 @@ function refuse(node: ASTNode, problem: string): never {
 }
 
 function parseFragments(text: string): Map<string, FragmentDefinitionNode> {
-  const { Kind, parse, visit } = graphql();
+  const { buildSchema, Kind, parse, validate, visit } = graphql();
+  const { KnownFragmentNamesRule, NoFragmentCyclesRule, UniqueFragmentNamesRule } = graphql();
   const document = parse(text);
-  const fragments = new Map<string, FragmentDefinitionNode>();
-  for (const node of document.definitions) {
-    if (node.kind !== Kind.FRAGMENT_DEFINITION) refuse(node, `Only fragments may stand here, such as: ${EXAMPLE}`);
-    if (fragments.has(node.name.value)) refuse(node, `There are two fragments named ${node.name.value}. Rename one.`);
-    fragments.set(node.name.value, node);
-  }
+  const fragments = document.definitions.map((node) =>
+    node.kind === Kind.FRAGMENT_DEFINITION ? node : refuse(node, `Only fragments may stand here, such as: ${EXAMPLE}`),
+  );
+  // These rules never look at the schema.
+  const rules = [UniqueFragmentNamesRule, KnownFragmentNamesRule, NoFragmentCyclesRule];
+  const [fault] = validate(buildSchema('type Query { unused: Int }'), document, rules);
+  if (fault) throw fault;
   visit(document, {
     Variable: (node) => refuse(node, `Nothing gives $${node.name.value} a value. Write it in place.`),
   });
-  return fragments;
+  return new Map(fragments.map((node) => [node.name.value, node]));
 }
 
 /** Walks what one type's fragments ask for, to price it and to find its lists. */
 class Survey {
-  readonly used = new Set<FragmentDefinitionNode>();
+  /** The names of the fragments that are spread. */
+  readonly used = new Set<string>();
   /** The connections to follow to their end. */
   readonly lists = new Set<FieldNode>();
   private fieldCount = 0;
 
   constructor(private readonly fragments: Map<string, FragmentDefinitionNode>) {}
 
-  /** `within` holds the fragments that lead here. */
-  fieldsOf(set: SelectionSetNode | undefined, within: string[]): [FieldNode, string[]][] {
+  fieldsOf(set: SelectionSetNode | undefined): FieldNode[] {
     const { Kind } = graphql();
-    return (set?.selections ?? []).flatMap((node): [FieldNode, string[]][] => {
+    return (set?.selections ?? []).flatMap((node) => {
       if (++this.fieldCount > MAX_FIELDS) refuse(node, `This makes over ${MAX_FIELDS} fields. Ask for fewer.`);
-      if (node.kind === Kind.FIELD) return [[node, within]];
-      if (node.kind === Kind.INLINE_FRAGMENT) return this.fieldsOf(node.selectionSet, within);
-      const name = node.name.value;
-      const fragment = this.fragments.get(name) ?? refuse(node, `There is no fragment named ${name}.`);
-      if (within.includes(name)) refuse(node, `The fragment ${name} spreads itself.`);
-      this.used.add(fragment);
-      return this.fieldsOf(fragment.selectionSet, [...within, name]);
+      if (node.kind === Kind.FIELD) return [node];
+      if (node.kind === Kind.INLINE_FRAGMENT) return this.fieldsOf(node.selectionSet);
+      this.used.add(node.name.value);
+      return this.fieldsOf(this.fragments.get(node.name.value)?.selectionSet);
     });
   }
 
-  costOf([field, within]: [FieldNode, string[]]): number {
+  costOf(field: FieldNode): number {
     const name = field.name.value;
-    const inner = this.fieldsOf(field.selectionSet, within);
-    const items = inner.filter(([child]) => ['nodes', 'edges'].includes(child.name.value));
+    const inner = this.fieldsOf(field.selectionSet);
+    const items = inner.filter((child) => ['nodes', 'edges'].includes(child.name.value));
     const size = field.arguments?.find((argument) => ['first', 'last'].includes(argument.name.value));
-    const sum = (fields: typeof inner): number => fields.reduce((total, each) => total + this.costOf(each), 0);
+    const sum = (fields: FieldNode[]): number => fields.reduce((total, each) => total + this.costOf(each), 0);
     if (items.length === 0) {
       if (size)
         refuse(field, `${name} would be cut without a word. Take out ${size.name.value}, or ask for its nodes.`);
@@ -83,9 +82,9 @@ class Survey {
     }
     const sayWhetherCut = size?.name.value === 'last' ? 'hasPreviousPage' : 'hasNextPage';
     const showsCut = inner
-      .filter(([child]) => child.name.value === 'pageInfo')
-      .flatMap(([child, path]) => this.fieldsOf(child.selectionSet, path))
-      .some(([child]) => child.name.value === sayWhetherCut);
+      .filter((child) => child.name.value === 'pageInfo')
+      .flatMap((child) => this.fieldsOf(child.selectionSet))
+      .some((child) => child.name.value === sayWhetherCut);
     if (!showsCut) {
       if (field.arguments?.some((argument) => ['last', 'after', 'before'].includes(argument.name.value))) {
         refuse(field, `This takes only a part of ${name}. Give first alone, or add pageInfo { ${sayWhetherCut} }.`);
@@ -120,27 +119,30 @@ function planQueries(text: string): ExtraFields['queries'] {
   const fragments = parseFragments(text);
   const all = [...fragments.values()];
   const queries: Record<string, ExtraQuery> = {};
-  const strays = new Set(all);
   const spread = new Set<string>();
   for (const node of all) graphql().visit(node, { FragmentSpread: ({ name }) => void spread.add(name.value) });
+  const outermost = all.filter(({ name }) => !spread.has(name.value));
+  for (const { typeCondition } of outermost) {
+    const type = typeCondition.name.value;
+    if (!TYPES.includes(type))
+      refuse(typeCondition, `${type} is not a type that is synced. Choose from: ${TYPES.join(', ')}.`);
+  }
 
   for (const type of TYPES) {
-    const roots = all.filter(({ name, typeCondition }) => typeCondition.name.value === type && !spread.has(name.value));
+    const roots = outermost.filter(({ typeCondition }) => typeCondition.name.value === type);
     if (roots.length === 0) continue;
     const survey = new Survey(fragments);
     let cost = 1;
     for (const root of roots) {
-      survey.used.add(root);
-      for (const field of survey.fieldsOf(root.selectionSet, [root.name.value])) {
+      for (const field of survey.fieldsOf(root.selectionSet)) {
         cost += survey.costOf(field);
         if (listCost(cost, 1) <= MAX_QUERY_COST) continue;
-        const problem = `With ${field[0].name.value}, one ${type} costs about ${cost} points`;
-        refuse(field[0], `${problem}, and Shopify allows ${MAX_QUERY_COST}. Lower a first, or ask for less.`);
+        const problem = `With ${field.name.value}, one ${type} costs about ${cost} points`;
+        refuse(field, `${problem}, and Shopify allows ${MAX_QUERY_COST}. Lower a first, or ask for less.`);
       }
     }
-    for (const fragment of survey.used) strays.delete(fragment);
     const lists = [...survey.lists];
-    const unused = all.filter((fragment) => !survey.used.has(fragment));
+    const unused = all.filter((fragment) => !roots.includes(fragment) && !survey.used.has(fragment.name.value));
     queries[type] = {
       fragments: queryText(text, unused, lists),
       roots: roots.map(({ name }) => name.value),
@@ -148,14 +150,6 @@ function planQueries(text: string): ExtraFields['queries'] {
       cost,
     };
   }
-
-  for (const { typeCondition } of strays) {
-    const type = typeCondition.name.value;
-    if (!TYPES.includes(type))
-      refuse(typeCondition, `${type} is not a type that is synced. Choose from: ${TYPES.join(', ')}.`);
-  }
-  for (const stray of strays)
-    refuse(stray, `The fragment ${stray.name.value} spreads itself, or is spread by one that does.`);
   return queries;
 }
 
@@ -172,7 +166,7 @@ export function readExtraFields(path: string): ExtraFields {
   try {
     return { path, queries: planQueries(legacyHookDecode(bytes, 'utf-8').replace(/\r\n?/g, '\n')) };
   } catch (error) {
-    const line = error instanceof graphql().GraphQLError ? error.locations?.[0]?.line : undefined;
+    const line = error instanceof graphql().GraphQLError ? error.locations?.at(-1)?.line : undefined;
     const hint = messageOf(error).startsWith('Syntax Error') ? ` Write fragments such as: ${EXAMPLE}` : '';
     throw new Error(`${path}, line ${line ?? 1}: ${messageOf(error)}${hint}`, { cause: error });
   }
