@@ -15,21 +15,19 @@ export class FileTooLarge extends Error {}
 
 /** The file is held in memory, so that nothing reaches BigQuery or a disk before all of it has been checked. */
 const MAX_FILE_BYTES = 64_000_000;
+/** Compressing row by row takes three times as long. */
 const BATCH_LENGTH = 100_000;
 
 /**
  * Unlike streaming, a load takes a JSON column's value itself: as text in a string, it would be stored as a string,
- * and a null as JSON's null. So a NULL is left out. The first column is the id, which is never NULL.
+ * and a null as JSON's null. So a NULL is left out.
  */
 export function lineEncoder(columns: [name: string, type: ColumnType][]): (row: Row) => string {
-  const cells = columns.map(([name, type], index) => ({ name, type, label: `${index > 0 ? ',' : '{'}"${name}":` }));
   return (row) => {
-    let line = '';
-    for (const { name, type, label } of cells) {
-      const cell = row[name] ?? null;
-      if (cell !== null) line += label + (type === 'JSON' ? String(cell) : JSON.stringify(cell));
-    }
-    return `${line}}\n`;
+    const cells = columns
+      .filter(([name]) => (row[name] ?? null) !== null)
+      .map(([name, type]) => `"${name}":${type === 'JSON' ? String(row[name]) : JSON.stringify(row[name])}`);
+    return `{${cells.join()}}\n`;
   };
 }
 

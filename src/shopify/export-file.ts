@@ -81,12 +81,9 @@ export async function* readExport(
     const chunks = bytesOf(url, options, { signal, onBytes: (soFar) => onBytes((bytes = soFar)) });
     // A failure also destroys the last stream, and so reaches the loop.
     const lines = pipeline(chunks, split('\n', { maxLength: MAX_LINE_LENGTH }), () => undefined);
-    for await (const first of lines as AsyncIterable<string>) {
-      // Lines that are there already are taken without a promise for each.
-      for (let line: string | null = first; line !== null; line = lines.read() as string | null) {
-        const record = joiner.add(line);
-        if (record) yield masked(record);
-      }
+    for await (const line of lines as AsyncIterable<string>) {
+      const record = joiner.add(line);
+      if (record) yield masked(record);
     }
   }
   const figures = {
