@@ -51,7 +51,7 @@ export function measureBaseline(shop: Shop, maxPages = Infinity): Promise<Baseli
     for (let pages = 0; url && pages < maxPages; pages++) {
       const page: Response = await fetch(url, { headers: { 'x-shopify-access-token': accessToken } });
       // A plain JSON.parse would round the ids.
-      const { orders } = parseExactly(await page.text()).value as { orders: Order[] };
+      const { orders } = parseExactly(await page.text()) as { orders: Order[] };
       const rows = orders.map((order) => ({ insertId: String(order.id), json: rowOf(order, env.SHOPIFY_SHOP) }));
       await (await fetch(`${table}/insertAll`, { method: 'POST', body: JSON.stringify({ rows }) })).json();
       count += orders.length;

@@ -2,26 +2,31 @@ import * as lossless from 'lossless-json';
 
 export type JsonObject = Record<string, unknown>;
 
-export interface JsonDocument {
-  value: unknown;
-  /** Writes any part of `value` with its numbers exactly as they were read. */
-  stringify: (part: unknown) => string;
-}
-
 // Any number that a double might write differently: long, tiny, with an exponent or trailing zero, or minus zero.
 const FRAGILE_NUMBER = /[:,[]\s*(?:-0|-?(?:[\d.]{16}|\d+\.\d*0\b|0\.0{6}|[\d.]+[eE]))/;
+/** Tells an exact number from any text that a shopper could type. */
+const NUMBER_TAG = `exact${Math.random().toString(36).slice(2)}:`;
+const TAGGED_NUMBER = new RegExp(`"${NUMBER_TAG}([^"]+)"`, 'g');
 
-/** The native writer is several times faster, and serves unless it shows the insides of a lossless number. */
+/** A number that keeps its digits. `stringifyExactly` writes them as they are. */
+export class ExactNumber extends lossless.LosslessNumber {
+  toJSON(): string {
+    return NUMBER_TAG + this.value;
+  }
+}
+
+/** The library's own writer takes several times as long as the native one. */
 export function stringifyExactly(value: unknown): string {
-  const text = JSON.stringify(value ?? null);
-  return text.includes('"isLosslessNumber":true') ? (lossless.stringify(value) ?? 'null') : text;
+  return JSON.stringify(value ?? null).replace(TAGGED_NUMBER, '$1');
 }
 
 /** Parses without rounding. The native parser is several times faster, and serves where it is exact. */
-export function parseExactly(text: string): JsonDocument {
-  return FRAGILE_NUMBER.test(text)
-    ? { value: lossless.parse(text, null, { onDuplicateKey: ({ newValue }) => newValue }), stringify: stringifyExactly }
-    : { value: JSON.parse(text), stringify: JSON.stringify };
+export function parseExactly(text: string): unknown {
+  if (!FRAGILE_NUMBER.test(text)) return JSON.parse(text);
+  return lossless.parse(text, null, {
+    parseNumber: (digits) => new ExactNumber(digits),
+    onDuplicateKey: ({ newValue }) => newValue,
+  });
 }
 
 /** The parser's own message quotes the text, which must not reach an error. So bad JSON gives `undefined`. */

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { SyncError } from '../core/errors.js';
 import { iso } from '../core/instants.js';
-import { digitsOf, type JsonDocument, type JsonObject } from '../core/json.js';
+import { digitsOf, type JsonObject, stringifyExactly } from '../core/json.js';
 import type { Api, Version } from '../core/reader.js';
 import type { ColumnType, ObjectDefinition } from './definition.js';
 import { fitsInt64, idText } from './ids.js';
@@ -10,7 +10,7 @@ import { fitsInt64, idText } from './ids.js';
 interface CellType {
   wanted: string;
   /** Gives `undefined` for a value of another type. */
-  write: (value: unknown, stringify: JsonDocument['stringify']) => string | boolean | undefined;
+  write: (value: unknown) => string | boolean | undefined;
 }
 
 const TIME_WITH_OFFSET = z.regexes.datetime({ offset: true });
@@ -49,8 +49,8 @@ export const CELL_TYPES: Record<ColumnType, CellType> = {
   },
   JSON: {
     wanted: 'a list',
-    write: (value, stringify) =>
-      stringify(value).replace(BACKSLASH_OR_LONE_SURROGATE, (escape) => (escape === '\\\\' ? escape : '\uFFFD')),
+    write: (value) =>
+      stringifyExactly(value).replace(BACKSLASH_OR_LONE_SURROGATE, (escape) => (escape === '\\\\' ? escape : '\uFFFD')),
   },
 };
 

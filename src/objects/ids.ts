@@ -1,6 +1,5 @@
 // An id is opaque text: it has no order, and a number is the same id as its digits in quotes.
-import { LosslessNumber } from 'lossless-json';
-import { digitsOf } from '../core/json.js';
+import { digitsOf, ExactNumber } from '../core/json.js';
 
 const MAX_INT64 = 2n ** 63n - 1n;
 
@@ -26,9 +25,9 @@ export function localId(globalId: string): string {
 }
 
 /** A global id as it is stored inside a JSON column: a number where BigQuery keeps that exact, and otherwise text. */
-export function jsonId(globalId: string | undefined): number | LosslessNumber | string | null {
+export function jsonId(globalId: string | undefined): number | ExactNumber | string | null {
   if (globalId === undefined) return null;
   const id = localId(globalId);
   if (!fitsInt64(id)) return id;
-  return Number.isSafeInteger(Number(id)) ? Number(id) : new LosslessNumber(id);
+  return Number.isSafeInteger(Number(id)) ? Number(id) : new ExactNumber(id);
 }

@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import type { Blame } from '../core/rejected.js';
 import { messageOf, SyncError } from '../core/errors.js';
 import { earlier } from '../core/instants.js';
-import { type JsonDocument, type JsonObject, parseExactly, stringifyExactly } from '../core/json.js';
+import { type JsonObject, parseExactly } from '../core/json.js';
 import type { Api } from '../core/reader.js';
 import type { Row } from '../core/writer.js';
 import { CELL_TYPES, idOf } from './cells.js';
@@ -50,7 +50,7 @@ function readOrUndefined(source: Source, record: JsonObject): unknown {
 }
 
 /** Turns one API's records, with each child list as an array, into rows. Every way of reading ends here. */
-export function createMapper(origin: Origin, stringify: JsonDocument['stringify'] = stringifyExactly): RecordMapper {
+export function createMapper(origin: Origin): RecordMapper {
   const { definition, shop, fetchedAt, api, notAfter, visibility = PLAIN } = origin;
   const { idColumn, singular } = definition;
   const sourceOf = (name: string, column: Column): Source | undefined =>
@@ -79,7 +79,7 @@ export function createMapper(origin: Origin, stringify: JsonDocument['stringify'
         continue;
       }
       const value = readOrUndefined(source, record);
-      const cell = value === null || value === undefined ? value : type.write(value, stringify);
+      const cell = value === null || value === undefined ? value : type.write(value);
       if (cell === undefined) {
         const isThere = value !== undefined || source.field in record;
         throw unmappable(
@@ -113,13 +113,11 @@ export interface PageOrigin extends Origin {
 
 /** Maps a page, given as the JSON text of `{"<resource>": [record, ...]}`. A failure blames every record at fault. */
 export function mapPage(text: string, origin: PageOrigin): MappedRecord[] {
-  const { definition, api, skipped } = origin;
-  const { value, stringify } = parseExactly(text);
-  const page = value as JsonObject;
+  const { definition, skipped } = origin;
+  const page = parseExactly(text) as JsonObject;
   const huge = (origin.oversized ?? formerOversized(page)).find((id) => !skipped.includes(id));
   if (huge !== undefined) throw tooLargeError(definition, huge, '1.7 MB when packed, which Temporal cannot carry');
-  // GraphQL's sources make numbers of their own out of ids.
-  const mapper = createMapper(origin, api === 'graphql' ? stringifyExactly : stringify);
+  const mapper = createMapper(origin);
   const records = page[definition.resource.name] as JsonObject[];
   const [mapped, culprits]: [MappedRecord[], string[]] = [[], []];
   let firstFault: unknown;

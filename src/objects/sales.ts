@@ -97,8 +97,7 @@ function transactionOf({ amountSet, amountRoundingSet, ...transaction }: Transac
 
 /** BigQuery checks nothing inside JSON, and one value that the views cannot cast would fail every query of them. */
 function checked(type: 'NUMERIC' | 'TIMESTAMP', value: string): string {
-  if (CELL_TYPES[type].write(value, JSON.stringify) === undefined)
-    throw new TypeError(`Not ${CELL_TYPES[type].wanted}`);
+  if (CELL_TYPES[type].write(value) === undefined) throw new TypeError(`Not ${CELL_TYPES[type].wanted}`);
   return value;
 }
 const decimalOf = (money: Money): string => checked('NUMERIC', restAmount(money));

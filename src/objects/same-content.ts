@@ -42,7 +42,7 @@ function sameValue(type: ColumnType, first: Row[string], second: Row[string]): b
   if (typeof first !== 'string' || typeof second !== 'string') return false;
   if (type === 'NUMERIC') return new Big(first).eq(second);
   if (type === 'TIMESTAMP') return Date.parse(first) === Date.parse(second);
-  return type === 'JSON' && sameJson(parseExactly(first).value, parseExactly(second).value);
+  return type === 'JSON' && sameJson(parseExactly(first), parseExactly(second));
 }
 
 /** Whether a status that only GraphQL has may be the one that REST gave for the other row. */

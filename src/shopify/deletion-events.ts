@@ -39,7 +39,7 @@ export function restEvents(session: Session, bucket: Bucket): EventPages {
     const reply = await session.call(session.versioned('events.json'), { searchParams }, pacing, call);
     if (reply.status !== 200) throw statusError(reply, session.secrets);
     const text = reply.body.toString();
-    const page = tryParse(text) === undefined ? undefined : REST_PAGE.safeParse(parseExactly(text).value).data;
+    const page = tryParse(text) === undefined ? undefined : REST_PAGE.safeParse(parseExactly(text)).data;
     if (!page) throw malformedError('it holds no list of events');
     const events = page.events.map((event) => ({ ...event, type: event.subject_type, id: idText(event.subject_id) }));
     return { events, next: nextToken(reply) };

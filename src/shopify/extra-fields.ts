@@ -62,7 +62,7 @@ export async function readExtra(
       }
       // A metafield's JSON may hold numbers that a double would round.
       const body = answer.reply.body.toString();
-      const { nodes } = (parseExactly(omitEmail ? maskEmails(body) : body).value as { data: JsonObject }).data;
+      const { nodes } = (parseExactly(omitEmail ? maskEmails(body) : body) as { data: JsonObject }).data;
       if (!Array.isArray(nodes) || nodes.length !== some.length) throw malformedError('it holds no answer for each id');
       return nodes as unknown[];
     } catch (error) {

@@ -1,6 +1,6 @@
 import LinkHeader from 'http-link-header';
 import { z } from 'zod';
-import { isObject, type JsonObject, parseExactly, tryParse } from '../core/json.js';
+import { isObject, type JsonObject, parseExactly, stringifyExactly, tryParse } from '../core/json.js';
 import { idOf, versionOf } from '../objects/cells.js';
 import type { ObjectDefinition } from '../objects/definition.js';
 import { restFields, restParts } from '../objects/selection.js';
@@ -55,10 +55,10 @@ export function nextToken(reply: Reply): string | null {
   return token;
 }
 
-/** Good for keys, ids and times only: as Latin-1 a page parses a third faster, and its text comes out garbled. */
+/** Good for keys, ids and times only, since other numbers may be rounded. An exact parse would take several times as long. */
 function recordsOf({ body }: Reply, key: string): JsonObject[] {
   // In quotes, an id is not rounded.
-  const text = body.toString('latin1').replace(/"id"\s*:\s*(\d+)(?=\s*[,}])/g, '"id":"$1"');
+  const text = body.toString().replace(/"id"\s*:\s*(\d+)(?=\s*[,}])/g, '"id":"$1"');
   const parsed = tryParse(text);
   if (parsed === undefined) throw malformedError('it is not whole JSON');
   const records: unknown = isObject(parsed) ? parsed[key] : undefined;
@@ -69,14 +69,14 @@ function recordsOf({ body }: Reply, key: string): JsonObject[] {
 /** REST gives an address whole or not at all. This leaves of such objects only the keys that are read. */
 function withOnlyParts({ body }: Reply, key: string, parts: Map<string, string[]>): Buffer {
   if (parts.size === 0) return body;
-  const { value, stringify } = parseExactly(body.toString());
-  for (const record of (value as JsonObject)[key] as JsonObject[]) {
+  const page = parseExactly(body.toString()) as JsonObject;
+  for (const record of page[key] as JsonObject[]) {
     for (const [name, kept] of parts) {
       const whole = record[name];
       if (isObject(whole)) record[name] = Object.fromEntries(kept.map((part) => [part, whole[part]]));
     }
   }
-  return Buffer.from(stringify(value));
+  return Buffer.from(stringifyExactly(page));
 }
 
 export function createRestReader(session: Session, bucket: Bucket, definition: ObjectDefinition): Reader {

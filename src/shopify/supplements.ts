@@ -61,7 +61,7 @@ export class Supplements {
         if (this.needed(definition, columns).length === 0) return page;
         const ids = page.versions.map(({ id }) => id);
         const { additions, warnings } = await this.read(definition, columns, ids, call);
-        const records = (parseExactly(page.body.toString()).value as JsonObject)[name] as JsonObject[];
+        const records = (parseExactly(page.body.toString()) as JsonObject)[name] as JsonObject[];
         const body = stringifyExactly({ [name]: records.map((record, index) => ({ ...record, ...additions[index] })) });
         // Each of these warnings is of a field that Shopify withheld.
         const withheld = warnings.length > 0 ? [...page.withheld, 'extra'] : page.withheld;

@@ -36,7 +36,7 @@ export function isSigned({ signature, body }: Webhook, secrets: string[]): boole
 
 function parseBody(body: Buffer): unknown {
   try {
-    return parseExactly(body.toString()).value;
+    return parseExactly(body.toString());
   } catch {
     return undefined;
   }

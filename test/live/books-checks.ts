@@ -56,7 +56,7 @@ function ofEachOrder(assumption: string, holds: (order: Order) => boolean): Chec
 
 function cellOf({ type }: Column, source: Source, record: JsonObject) {
   const value = source.read(record);
-  return value === null ? null : (CELL_TYPES[type].write(value, JSON.stringify) ?? 'unreadable');
+  return value === null ? null : (CELL_TYPES[type].write(value) ?? 'unreadable');
 }
 
 export const LEDGER_CHECKS: Check<Shop>[] = [

@@ -87,7 +87,7 @@ export function openShop(options: ShopifyOptions) {
 function listIn({ body }: Reply, name: string) {
   const text = body.toString();
   if (tryParse(text) === undefined) throw new Error("Shopify's reply is not whole JSON.");
-  return (parseExactly(text).value as Record<string, JsonObject[]>)[name]!;
+  return (parseExactly(text) as Record<string, JsonObject[]>)[name]!;
 }
 
 export type Shop = ReturnType<typeof openShop>;

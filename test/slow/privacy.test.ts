@@ -63,7 +63,7 @@ describe('Privacy', () => {
     const typed = String.raw`["jos\u00e9@example.com","ada@m\u00fcnchen.de","?e=ada%40example.com","a\nb@c.de","logo@2x.png"]`;
     assert.deepEqual(JSON.parse(maskEmails(typed)), ['[email]', '[email]', '?e=[email]', 'a\n[email]', 'logo@2x.png']);
     const keys = maskEmails('{"a@example.com":1.0,"b@example.com":2.0}');
-    assert.deepEqual(Object.keys(parseExactly(keys).value as object), ['[email]']);
+    assert.deepEqual(Object.keys(parseExactly(keys) as object), ['[email]']);
   });
 
   it('keeps secrets out of histories and logs, and orders out of logs', async () => {
