@@ -19,6 +19,7 @@ export default {
     ...LAYERS.slice(1).map((places, above) =>
       forbid('imports-point-down', { path: within(places) }, { path: within(LAYERS.slice(0, above + 1).flat()) }),
     ),
+    forbid('only-commands-know-the-sandbox', { path: '^src/', pathNot: within(['commands/']) }, { path: '^sandbox/' }),
     forbid('objects-know-no-http', { path: within(['objects/']) }, { path: within(['http/']) }),
     forbid('services-stay-apart', { path: within(['shopify/']) }, { path: within(['bigquery/']) }),
     forbid('services-stay-apart', { path: within(['bigquery/']) }, { path: within(['shopify/']) }),
@@ -28,5 +29,5 @@ export default {
       { path: '^src/objects/(index|orders|line-items|products|customers|sales)\\.ts' },
     ),
   ],
-  options: { tsPreCompilationDeps: true, includeOnly: '^src/' },
+  options: { tsPreCompilationDeps: true, includeOnly: '^(src|sandbox|bench)/' },
 };

@@ -1,7 +1,7 @@
 import { DAY_MS, floorToSecond, iso } from '../src/core/instants.js';
 import { exclusiveEnd, type TimeRange } from '../src/core/time-range.js';
 import { exportAhead, type Files, measureBareLoop } from './bulk-baseline.js';
-import type { Case } from './cases.js';
+import type { Case } from './case.js';
 import { measureProduct } from './product.js';
 import type { Shop } from './sandbox.js';
 

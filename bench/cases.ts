@@ -1,24 +1,12 @@
 import { measureBaseline } from './baseline.js';
 import { BULK_CASES } from './bulk-cases.js';
+import type { Case, Figure } from './case.js';
 import { LIVE_CASES } from './live-cases.js';
 import { cost } from './cost.js';
 import { type Measured, measureProduct } from './product.js';
 import type { Shop } from './sandbox.js';
 import { shops } from './shops.js';
 import { VERIFY_CASES } from './verify-cases.js';
-
-/** A measured value, and the bound that it must keep, if any. */
-export interface Figure {
-  name: string;
-  value: number;
-  atLeast?: number;
-  atMost?: number;
-}
-
-export interface Case {
-  title: string;
-  measure: () => Promise<Figure[]>;
-}
 
 export const RATE = 'orders a second';
 export const BASELINE_RATE = 'baseline, orders a second';

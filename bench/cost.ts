@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import getPort from 'get-port';
 import { type ShopifySandbox, startShopify } from '../sandbox/index.js';
-import type { Case, Figure } from './cases.js';
+import type { Case, Figure } from './case.js';
 import { type Deployment, runScheduled, withDeployment } from './deployment.js';
 import { combine, startMeter, type Usage } from './usage.js';
 

@@ -17,7 +17,7 @@ import { readSql } from '../src/bigquery/sql-files.js';
 import { loadConfig, loadTableName } from '../src/config/index.js';
 import { withClient } from '../src/temporal/connect.js';
 import { startLocalServer } from '../src/temporal/local-server.js';
-import type { Case } from './cases.js';
+import type { Case } from './case.js';
 import { CLI, PRINT_PEAK_MEMORY } from './product.js';
 
 interface Load {

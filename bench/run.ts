@@ -2,7 +2,8 @@
 import { writeFileSync } from 'node:fs';
 import { cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
-import { BASELINE_RATE, CASES, type Figure, RATE } from './cases.js';
+import type { Figure } from './case.js';
+import { BASELINE_RATE, CASES, RATE } from './cases.js';
 import { type Bars, drawChart } from './chart.js';
 
 function describe({ name, value, atLeast, atMost }: Figure): string {

@@ -5,7 +5,7 @@ import { startShopify } from '../sandbox/index.js';
 import type { Config } from '../src/config/index.js';
 import { streamOf, taskQueueOf } from '../src/config/streams.js';
 import { CursorHandle } from '../src/temporal/cursor-handle.js';
-import type { Case } from './cases.js';
+import type { Case } from './case.js';
 import { withDeployment } from './deployment.js';
 
 const SHOPS = Number(process.env.BENCH_SHOPS ?? 100);

@@ -7,7 +7,7 @@ import { loadConfig } from '../src/config/index.js';
 import { withClient } from '../src/temporal/connect.js';
 import { startLocalServer } from '../src/temporal/local-server.js';
 import { runOptionsOf } from '../src/temporal/run-options.js';
-import type { Case, Figure } from './cases.js';
+import type { Case, Figure } from './case.js';
 import { CLI, PRINT_PEAK_MEMORY } from './product.js';
 import { withSandbox } from './sandbox.js';
 

@@ -1,10 +1,10 @@
-import { isObject, parseJson } from '../values.js';
+import { isObject, parseJson, toText } from '../values.js';
 import { type Agreement, booksOf } from './books.js';
 import { agreementTypes, saleTypes } from './books-schema.js';
 import { nestedConnection, type PageArguments } from './graphql-connection.js';
 import { moneyBag, utcTime } from './graphql-values.js';
 import { partId } from './ids.js';
-import { type Fields, objectsIn, toText } from './record.js';
+import { type Fields, objectsIn } from './record.js';
 import type { Shop } from './shop.js';
 
 /** The fields of an order that finance reads. `lineNode` gives the line item at a place. */

@@ -1,4 +1,5 @@
-import { type Fields, toText } from './record.js';
+import { toText } from '../values.js';
+import type { Fields } from './record.js';
 import { openingSales, type Sale } from './sales.js';
 
 export interface Agreement {

@@ -9,6 +9,7 @@ import {
 } from 'graphql';
 import type { LoggedRequest } from '../faults.js';
 import type { Reply } from '../http-server.js';
+import type { BulkOperations } from './bulk-operations.js';
 import { CostCalculator, unread } from './graphql-cost.js';
 import { createRoot, type SearchReport } from './graphql-root.js';
 import { schema } from './graphql-schema.js';
@@ -18,7 +19,7 @@ import type { Shop } from './shop.js';
 const maxQueryCost = 1000;
 
 /** Nearly every failure is an HTTP 200, throttling included. */
-export async function answerGraphql(shop: Shop, request: LoggedRequest): Promise<Reply> {
+export async function answerGraphql(shop: Shop, exports: BulkOperations, request: LoggedRequest): Promise<Reply> {
   const refuse = async (body: Fields, status = 200): Promise<Reply> => {
     await shop.latency();
     return { status, body };
@@ -51,7 +52,7 @@ export async function answerGraphql(shop: Shop, request: LoggedRequest): Promise
   }
 
   const searches: SearchReport[] = [];
-  const rootValue = { ...createRoot(shop, searches), ...shop.exports.resolvers(() => createRoot(shop, [])) };
+  const rootValue = { ...createRoot(shop, searches), ...exports.resolvers(() => createRoot(shop, [])) };
   const result = executeSync({ schema, document, rootValue, variableValues: variables });
   const actual = calculator.total(operation.selectionSet, result.data);
   await shop.latency();

@@ -1,12 +1,12 @@
 import { isEnumType } from 'graphql';
 import { stringify } from 'lossless-json';
-import { isObject } from '../values.js';
+import { isObject, toText } from '../values.js';
 import { booksFields, metafieldFields } from './books-nodes.js';
 import { requireEmailAccess, requireScope } from './graphql-access.js';
 import { nestedConnection } from './graphql-connection.js';
 import { schema } from './graphql-schema.js';
 import { money, moneyBag, utcTime } from './graphql-values.js';
-import { type Fields, type Kind, objectsIn, toText } from './record.js';
+import { type Fields, type Kind, objectsIn } from './record.js';
 import type { Shop } from './shop.js';
 
 /** Turn REST-shaped records into GraphQL objects. A function is a field that is resolved only when asked for. */

@@ -1,6 +1,6 @@
 import { GraphQLError, type GraphQLResolveInfo } from 'graphql';
 import type { Collection } from './collection.js';
-import { eventFields } from './events.js';
+import { eventFields } from './events-api.js';
 import { requireScope } from './graphql-access.js';
 import { connection, maxPageSize, type PageArguments, readPageArguments } from './graphql-connection.js';
 import { toNode } from './graphql-nodes.js';

@@ -1,7 +1,7 @@
 import { buildSchema, type GraphQLSchema } from 'graphql';
 import { booksConnections, booksSchema } from './books-schema.js';
 import { bulkTypes } from './bulk-schema.js';
-import { eventTypes } from './events.js';
+import { eventTypes } from './events-api.js';
 import { subscriptionTypes } from './subscriptions.js';
 
 const connection = (type: string): string => `

@@ -1,5 +1,5 @@
-import { isObject } from '../values.js';
-import { type Fields, toText } from './record.js';
+import { isObject, toText } from '../values.js';
+import type { Fields } from './record.js';
 import type { Shop } from './shop.js';
 import { parseTime } from './time.js';
 

@@ -1,4 +1,4 @@
-import { toText } from './record.js';
+import { toText } from '../values.js';
 
 /** A record keeps every id as text. Only what is sent in an API version before 2027-04 has them as numbers. */
 export type Id = string;

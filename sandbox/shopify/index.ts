@@ -1,13 +1,15 @@
 import { serve, type StandIn } from '../http-server.js';
 import { withDefaults } from '../values.js';
 import { ExportFiles } from './bulk-files.js';
+import { BulkOperations } from './bulk-operations.js';
 import { defaultSettings, type ShopifyOptions, type ShopifySettings } from './options.js';
 import { createService } from './routes.js';
 import { Shop } from './shop.js';
 import { clientId, clientSecret, permanentToken, Tokens } from './tokens.js';
 
 export interface ShopifySandbox
-  extends StandIn, Pick<Shop, 'orders' | 'products' | 'customers' | 'stats' | 'webhooks' | 'exports'> {
+  extends StandIn, Pick<Shop, 'orders' | 'products' | 'customers' | 'stats' | 'webhooks'> {
+  exports: BulkOperations;
   env: Record<string, string>;
   /** The server that the files of bulk exports are downloaded from. */
   storage: StandIn;
@@ -25,9 +27,10 @@ export interface ShopifySandbox
 
 export async function startShopify(options: ShopifyOptions = {}): Promise<ShopifySandbox> {
   const files = await ExportFiles.start();
-  const shop = new Shop(withDefaults(defaultSettings(), options), files);
-  const tokens = new Tokens(shop);
-  const server = await serve(createService(shop, tokens));
+  const shop = new Shop(withDefaults(defaultSettings(), options));
+  const exports = new BulkOperations(shop, files);
+  const tokens = new Tokens(shop.settings);
+  const server = await serve(createService(shop, tokens, exports));
   return {
     ...server,
     env: {
@@ -42,11 +45,11 @@ export async function startShopify(options: ShopifyOptions = {}): Promise<Shopif
     customers: shop.customers,
     stats: shop.stats,
     webhooks: shop.webhooks,
-    exports: shop.exports,
+    exports,
     storage: files.server,
     stop: async () => {
       shop.webhooks.stop();
-      for (const operation of shop.exports.started) operation.cancel();
+      for (const operation of exports.started) operation.cancel();
       await Promise.all([server.stop(), files.stop()]);
     },
     accessToken: permanentToken,

@@ -1,4 +1,3 @@
-import { isLosslessNumber } from 'lossless-json';
 import { isObject } from '../values.js';
 import type { Id } from './ids.js';
 
@@ -15,14 +14,6 @@ export interface Version {
   readonly createdMs: number;
   readonly updatedMs: number;
   readonly overrides: Fields | undefined;
-}
-
-/** The text of a string or of any kind of number. */
-export function toText(value: unknown): string | undefined {
-  if (isLosslessNumber(value)) return value.value;
-  return typeof value === 'string' || typeof value === 'number' || typeof value === 'bigint'
-    ? String(value)
-    : undefined;
 }
 
 /** Unlike `structuredClone`, keeps lossless numbers whole. */

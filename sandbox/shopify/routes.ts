@@ -1,7 +1,8 @@
 import type { LoggedRequest } from '../faults.js';
 import type { Reply, Service } from '../http-server.js';
 import { isObject, parseJson } from '../values.js';
-import { listEvents } from './events.js';
+import type { BulkOperations } from './bulk-operations.js';
+import { listEvents } from './events-api.js';
 import { answerGraphql } from './graphql-endpoint.js';
 import { withIdsOf } from './ids.js';
 import { countOrders, listOrders } from './rest-orders.js';
@@ -17,7 +18,7 @@ const withHeaders = (reply: Reply, headers: Record<string, string>): Reply => ({
 const inVersion = (version: string, reply: Reply): Reply =>
   typeof reply.body === 'string' ? { ...reply, body: withIdsOf(version, reply.body) } : reply;
 
-export function createService(shop: Shop, tokens: Tokens): Service {
+export function createService(shop: Shop, tokens: Tokens, exports: BulkOperations): Service {
   async function delayed(reply: Reply): Promise<Reply> {
     await shop.latency();
     return reply;
@@ -40,7 +41,7 @@ export function createService(shop: Shop, tokens: Tokens): Service {
     const served = versions.includes(version) ? version : (versions.toSorted()[0] ?? version);
     const route = `${method} ${resource}`;
     const reply = await (route === 'POST graphql.json'
-      ? answerGraphql(shop, request)
+      ? answerGraphql(shop, exports, request)
       : delayed(inVersion(served, answerRest(shop, route, request))));
     return withHeaders(reply, { 'X-Shopify-API-Version': served });
   }

@@ -1,6 +1,7 @@
 import Big from 'big.js';
+import { toText } from '../values.js';
 import { currencyDecimals } from './money.js';
-import { type Fields, objectsIn, toText } from './record.js';
+import { type Fields, objectsIn } from './record.js';
 
 /** One line of an order's ledger. What is given back is negative, its discount included. */
 export interface Sale {

@@ -1,7 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isObject, parseJson } from '../values.js';
-import type { ExportFiles } from './bulk-files.js';
-import { BulkOperations } from './bulk-operations.js';
 import { Collection } from './collection.js';
 import { generateCustomer } from './customers.js';
 import { Events } from './events.js';
@@ -31,14 +29,13 @@ export class Shop {
   readonly customers: Collection;
   readonly events: Events;
   readonly webhooks: Webhooks;
-  readonly exports: BulkOperations;
   readonly restBucket: LeakyBucket;
   readonly graphqlBucket: LeakyBucket;
   readonly reportLimit: ReportLimit;
   readonly stats = { calls: 0, throttled: 0, graphqlCost: 0 };
   #cursorGeneration = 0;
 
-  constructor(settings: ShopifySettings, files: ExportFiles) {
+  constructor(settings: ShopifySettings) {
     this.settings = settings;
     this.orders = new Orders(settings);
     this.products = new Collection('Product', generateProduct, settings);
@@ -51,7 +48,6 @@ export class Shop {
         (change) => this.webhooks.announce(change),
       );
     }
-    this.exports = new BulkOperations(this, files);
     this.restBucket = new LeakyBucket('rest', settings);
     this.graphqlBucket = new LeakyBucket('graphql', settings);
     this.reportLimit = new ReportLimit(settings);

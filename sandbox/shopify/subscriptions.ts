@@ -2,16 +2,7 @@ import { requireScope } from './graphql-access.js';
 import { nestedConnection, type PageArguments } from './graphql-connection.js';
 import type { Fields } from './record.js';
 import type { Shop } from './shop.js';
-
-export interface Subscription {
-  id: string;
-  /** As in a delivery's header: `orders/updated`. */
-  topic: string;
-  uri: string;
-  includeFields: string[];
-  filter: string | null;
-  failuresInARow: number;
-}
+import type { Subscription } from './webhooks.js';
 
 type Input = Partial<Pick<Subscription, 'uri' | 'includeFields' | 'filter'>>;
 

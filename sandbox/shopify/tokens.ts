@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { LoggedRequest } from '../faults.js';
 import type { Reply } from '../http-server.js';
 import { isObject, parseJson } from '../values.js';
-import type { Shop } from './shop.js';
+import type { ShopifySettings } from './options.js';
 
 export const clientId = 'sandbox-client-id';
 export const clientSecret = 'shpss_sandbox_client_secret';
@@ -12,10 +12,10 @@ export const permanentToken = 'shpat_sandbox_permanent_token';
 export class Tokens {
   readonly issued: string[] = [];
   readonly #expiryTimesMs = new Map<string, number>();
-  readonly #shop: Shop;
+  readonly #settings: ShopifySettings;
 
-  constructor(shop: Shop) {
-    this.#shop = shop;
+  constructor(settings: ShopifySettings) {
+    this.#settings = settings;
   }
 
   grant(request: LoggedRequest, body: Buffer): Reply {
@@ -28,19 +28,23 @@ export class Tokens {
     if (form.client_id !== clientId || form.client_secret !== clientSecret) {
       return { status: 400, body: { error: 'invalid_client', error_description: 'Client authentication failed' } };
     }
-    const { scopes, tokenLifetimeSeconds } = this.#shop.settings;
+    const { scopes, tokenLifetimeSeconds } = this.#settings;
     const token = `shpat_${randomBytes(16).toString('hex')}`;
     this.issued.push(token);
-    this.#expiryTimesMs.set(token, this.#shop.now() + tokenLifetimeSeconds * 1000);
+    this.#expiryTimesMs.set(token, this.#now() + tokenLifetimeSeconds * 1000);
     return { status: 200, body: { access_token: token, scope: scopes.join(','), expires_in: tokenLifetimeSeconds } };
   }
 
   accepts(request: LoggedRequest): boolean {
     const token = String(request.headers['x-shopify-access-token']);
-    return token === permanentToken || this.#shop.now() < (this.#expiryTimesMs.get(token) ?? -Infinity);
+    return token === permanentToken || this.#now() < (this.#expiryTimesMs.get(token) ?? -Infinity);
   }
 
   expireAll(): void {
     this.#expiryTimesMs.clear();
+  }
+
+  #now(): number {
+    return Date.now() + this.#settings.clockOffsetMs;
   }
 }

@@ -8,8 +8,17 @@ import type { Change } from './collection.js';
 import { withIdsOf } from './ids.js';
 import type { ShopifySettings } from './options.js';
 import type { Fields } from './record.js';
-import type { Subscription } from './subscriptions.js';
 import { clientSecret } from './tokens.js';
+
+export interface Subscription {
+  id: string;
+  /** As in a delivery's header: `orders/updated`. */
+  topic: string;
+  uri: string;
+  includeFields: string[];
+  filter: string | null;
+  failuresInARow: number;
+}
 
 /** What Shopify sends: over HTTPS as it stands, and to Pub/Sub with the headers as attributes. */
 export interface Webhook {
