@@ -49,7 +49,7 @@ export async function exportAhead({ env }: Counters, range: TimeRange): Promise<
   const files: Files = { urls: [], bytes: 0, visibility };
   async function lane() {
     for (let part = waiting.shift(); part; part = waiting.shift()) {
-      const id = await exporter.start('ahead', rangeOfPart(part), graphqlSelection(definition, visibility), {});
+      const id = await exporter.start(['ahead'], rangeOfPart(part), graphqlSelection(definition, visibility), {});
       let operation;
       while (isRunning((operation = (await exporter.describe(id!, {}))!))) await sleep(500);
       if (operation.url) files.urls.push(operation.url);
