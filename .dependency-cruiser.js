@@ -26,7 +26,7 @@ export default {
     forbid(
       'services-know-no-object',
       { path: within(['shopify/', 'bigquery/']) },
-      { path: '^src/objects/(index|orders|line-items|products|customers|sales)\\.ts' },
+      { path: '^src/objects/', pathNot: '^src/objects/model/' },
     ),
   ],
   options: { tsPreCompilationDeps: true, includeOnly: '^(src|sandbox|bench)/' },

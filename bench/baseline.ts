@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { parseExactly, stringifyExactly } from '../src/core/json.js';
 import { OBJECTS } from '../src/objects/index.js';
-import { restFields } from '../src/objects/selection.js';
+import { restFields } from '../src/objects/model/selection.js';
 import { type Shop, withSandbox } from './sandbox.js';
 
 export interface Baseline {

@@ -9,12 +9,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { createGzip } from 'node:zlib';
 import { loadConfig } from '../src/config/index.js';
 import type { JsonObject } from '../src/core/json.js';
-import { divide, partSize, rangeOfPart } from '../src/core/bulk/exports.js';
-import { newSlice } from '../src/core/paging/slices.js';
-import { TUNING } from '../src/core/tuning.js';
-import type { TimeRange } from '../src/core/time-range.js';
-import { columnTypes, type Visibility } from '../src/objects/definition.js';
-import { graphqlSelection } from '../src/objects/selection.js';
+import { EXPORT_SIZES, EXPORTS_AT_ONCE, rangeOfSlice } from '../src/core/bulk/exports.js';
+import { paceFor, planSlices } from '../src/core/paging/slices.js';
+import type { SearchRange } from '../src/core/time-range.js';
+import { columnTypes, type Visibility } from '../src/objects/model/definition.js';
+import { graphqlSelection } from '../src/objects/model/selection.js';
 import { Exporter, isRunning } from '../src/shopify/exporter.js';
 import { createShopify } from '../src/shopify/index.js';
 import type { Counters } from './sandbox.js';
@@ -22,7 +21,7 @@ import type { Counters } from './sandbox.js';
 // The mapping comes from the build, as in the worker: tsx would slow it down by naming each closure.
 const built = (path: string) => import(new URL(`../dist/src/${path}.js`, import.meta.url).href);
 const { OBJECTS } = (await built('objects/index')) as typeof import('../src/objects/index.js');
-const { createMapper } = (await built('objects/rows')) as typeof import('../src/objects/rows.js');
+const { createMapper } = (await built('objects/rows')) as typeof import('../src/objects/model/rows.js');
 const { lineEncoder } = (await built('bigquery/load-file')) as typeof import('../src/bigquery/load-file.js');
 
 export interface Files {
@@ -32,15 +31,16 @@ export interface Files {
 }
 
 /** Exports the parts that a backfill will ask for, so that the sandbox has written their files before any timing. */
-export async function exportAhead({ env }: Counters, range: TimeRange): Promise<Files> {
+export async function exportAhead({ env }: Counters, range: SearchRange): Promise<Files> {
   const definition = OBJECTS.orders;
   const shopify = createShopify(loadConfig(env).shopify);
   const reader = shopify.readerOf(definition, 'graphql');
   const exporter = new Exporter(shopify.graphql, definition.resource, shopify.secrets);
-  const count = async (piece: TimeRange) => (await reader.count(piece, {})).count;
-  const total = await count(range);
-  const whole = newSlice(Date.parse(range.from), Date.parse(range.to), total);
-  const waiting = await divide(whole, partSize(total, TUNING.exportLanes), count);
+  const { slices: waiting } = await planSlices(
+    [range],
+    (piece) => reader.count({ ...range, from: piece.from, to: piece.to }, {}),
+    (total) => paceFor(total, EXPORTS_AT_ONCE, EXPORT_SIZES),
+  );
   const visibility = {
     scopes: (await reader.grant({})).scopes,
     columns: Object.keys(definition.columns),
@@ -48,8 +48,8 @@ export async function exportAhead({ env }: Counters, range: TimeRange): Promise<
   };
   const files: Files = { urls: [], bytes: 0, visibility };
   async function lane() {
-    for (let part = waiting.shift(); part; part = waiting.shift()) {
-      const id = await exporter.start(['ahead'], rangeOfPart(part), graphqlSelection(definition, visibility), {});
+    for (let slice = waiting.shift(); slice; slice = waiting.shift()) {
+      const id = await exporter.start(['ahead'], rangeOfSlice(slice), graphqlSelection(definition, visibility), {});
       let operation;
       while (isRunning((operation = (await exporter.describe(id!, {}))!))) await sleep(500);
       if (operation.url) files.urls.push(operation.url);

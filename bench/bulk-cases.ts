@@ -1,5 +1,5 @@
 import { DAY_MS, floorToSecond, iso } from '../src/core/instants.js';
-import { exclusiveEnd, type TimeRange } from '../src/core/time-range.js';
+import { exclusiveEnd, type SearchRange } from '../src/core/time-range.js';
 import { exportAhead, type Files, measureBareLoop } from './bulk-baseline.js';
 import type { Case } from './case.js';
 import { measureProduct } from './product.js';
@@ -13,7 +13,7 @@ const STANDARD = { plan: 'standard', latencyMs: 1500, spread: 'even' } as const;
 /** One bulk backfill of the whole shop and then, if asked, the bare loop over the very same files. */
 async function measureBulk(shop: Shop, withLoop = false) {
   const nowMs = floorToSecond(Date.now());
-  const range: TimeRange = { field: 'updated_at', from: iso(nowMs - 366 * DAY_MS), to: iso(nowMs) };
+  const range: SearchRange = { field: 'updated_at', from: iso(nowMs - 366 * DAY_MS), to: iso(nowMs) };
   let files!: Files;
   let loopRate = NaN;
   const measured = await measureProduct(

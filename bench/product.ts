@@ -13,7 +13,7 @@ import { withClient } from '../src/temporal/connect.js';
 import { startLocalServer } from '../src/temporal/local-server.js';
 import { runOptionsOf } from '../src/temporal/run-options.js';
 import { hasWorker } from '../src/temporal/workers.js';
-import type { BackfillInput } from '../src/workflows/backfill.js';
+import type { BackfillInput } from '../src/core/backfill/run.js';
 import { type Counters, type Shop, withSandbox } from './sandbox.js';
 
 export interface Measured extends Pick<Counters, 'calls' | 'throttled' | 'graphqlCost' | 'inserts'> {

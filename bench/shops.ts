@@ -4,6 +4,7 @@ import type { Client } from '@temporalio/client';
 import { startShopify } from '../sandbox/index.js';
 import type { Config } from '../src/config/index.js';
 import { streamOf, taskQueueOf } from '../src/config/streams.js';
+import { render } from '../src/core/message.js';
 import { CursorHandle } from '../src/temporal/cursor-handle.js';
 import type { Case } from './case.js';
 import { withDeployment } from './deployment.js';
@@ -19,7 +20,7 @@ async function runAll(client: Client, configs: Config[]): Promise<void> {
   for (const { stream, queue } of streams) {
     for (;;) {
       const run = (await new CursorHandle(client, stream, queue).read()).runs.at(-1);
-      assert.notEqual(run?.status, 'failed', run?.failure ?? '');
+      assert.notEqual(run?.status, 'failed', render(run?.failure ?? ''));
       if (run?.status === 'succeeded' && Date.parse(run.startedAt) >= startMs) break;
       await sleep(250);
     }

@@ -1,7 +1,7 @@
 // The files that come from the objects' declarations. `npm run generate` writes them, and a test holds them current.
 import { statementsOf } from '../src/bigquery/ddl.js';
 import { describeView } from '../src/bigquery/sql-files.js';
-import type { Column, ObjectDefinition } from '../src/objects/definition.js';
+import type { Column, ObjectDefinition } from '../src/objects/model/definition.js';
 import { OBJECTS } from '../src/objects/index.js';
 
 const COLUMNS_INTRO = `# Columns

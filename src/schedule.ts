@@ -1,22 +1,18 @@
-import {
-  type Client,
-  ScheduleAlreadyRunning,
-  ScheduleNotFoundError,
-  type ScheduleOptions,
-  WorkflowNotFoundError,
-} from '@temporalio/client';
+import { type Client, ScheduleAlreadyRunning, type ScheduleOptions } from '@temporalio/client';
 import type { Config } from './config/index.js';
-import { messageOf, SyncError } from './core/errors.js';
+import { partsOf, SyncError } from './core/errors.js';
 import { iso } from './core/instants.js';
 import { OBJECT_NAMES } from './core/job.js';
 import { shopInputOf, type Stream, streamOf, taskQueueOf } from './config/streams.js';
 import { CursorHandle } from './temporal/cursor-handle.js';
 import { SYNC_REMOVED } from './temporal/ended-runs.js';
 import { LiveHandle, readSubscribed } from './temporal/live-handle.js';
-import { endStrandedRuns, isScheduleOf } from './temporal/moves.js';
+import { unlessMissing } from './temporal/missing.js';
+import { restartScheduledRuns } from './temporal/moves.js';
+import { describeSchedule, isScheduleOf } from './temporal/schedules.js';
 import { runOptionsOf, syncInputOf } from './temporal/run-options.js';
-import type { CursorSummary } from './core/cursor/state.js';
-import type { VerifyInput } from './workflows/verify.js';
+import type { CursorState } from './core/cursor/state.js';
+import type { VerifyInput } from './core/verify/plan.js';
 
 export interface ScheduleState {
   paused: boolean;
@@ -27,17 +23,8 @@ export interface ScheduleState {
 /** Away from the top of the hour, when the sync runs. */
 const AUDIT_CRON = '30 3 * * *';
 
-async function unlessMissing<Result>(work: Promise<Result>): Promise<Result | null> {
-  try {
-    return await work;
-  } catch (error) {
-    if (error instanceof ScheduleNotFoundError || error instanceof WorkflowNotFoundError) return null;
-    throw error;
-  }
-}
-
 export async function readSchedule(client: Client, scheduleId: string): Promise<ScheduleState | null> {
-  const description = await unlessMissing(client.schedule.getHandle(scheduleId).describe());
+  const description = await describeSchedule(client, scheduleId);
   if (!description) return null;
   const { paused } = description.state;
   const [next] = description.info.nextActionTimes;
@@ -77,7 +64,7 @@ async function upsertSchedule(
     const { state } = await handle.describe();
     return [
       `Updated the schedule ${scheduleId} (${cron}, UTC).${state.paused ? ' It is paused, and stays so.' : ''}`,
-      ...(await endStrandedRuns(client, config, scheduleId)),
+      ...(await restartScheduledRuns(client, config, scheduleId)),
     ];
   }
 }
@@ -100,7 +87,7 @@ export async function registerSchedules(
     const { subscribe } = await import('./live/subscribe.js');
     done.push(...(await subscribe(client, config, former)));
   } catch (error) {
-    const problem = `The schedules are in place, but the webhook subscriptions are not. ${messageOf(error)}`;
+    const problem = ['The schedules are in place, but the webhook subscriptions are not. ', partsOf(error)];
     onFault(new SyncError(error instanceof SyncError ? error.code : 'ShopifyRequest', problem));
   }
   return done;
@@ -110,7 +97,7 @@ async function upsertSchedules(client: Client, config: Config): Promise<string[]
   const { cron, auditMs, retryForMs } = config;
   const done: string[] = [];
   const drop = async (scheduleId: string): Promise<void> => {
-    const schedule = await unlessMissing(client.schedule.getHandle(scheduleId).describe());
+    const schedule = await describeSchedule(client, scheduleId);
     if (!schedule || !isScheduleOf(config, schedule)) return;
     await deleteSchedule(client, scheduleId);
     done.push(`Deleted the schedule ${scheduleId}, which the settings no longer ask for.`);
@@ -138,14 +125,16 @@ async function upsertSchedules(client: Client, config: Config): Promise<string[]
   return done;
 }
 
-/** Deletes a stream's schedules, stops its syncs and ends its cursor. Returns the cursor's last state. */
-export async function retire(client: Client, config: Config, stream: Stream): Promise<CursorSummary> {
+/** Deletes the schedules of one shop and table, stops its syncs and ends its cursor. Returns the cursor's last state. */
+export async function retire(client: Client, config: Config, stream: Stream): Promise<CursorState> {
+  const scheduled = (await describeSchedule(client, stream.id('sync')))?.info.runningActions ?? [];
   await deleteSchedule(client, stream.id('sync'));
   await deleteSchedule(client, stream.id('audit'));
-  await new LiveHandle(client, config, stream).remove('The sync was removed');
+  await new LiveHandle(client, config, stream).remove(SYNC_REMOVED);
   const cursor = new CursorHandle(client, stream, taskQueueOf(config));
-  for (const { workflowId, status } of (await cursor.read()).runs) {
-    if (status === 'running') await unlessMissing(client.workflow.getHandle(workflowId).terminate(SYNC_REMOVED));
-  }
+  const begun = (await cursor.read()).runs.filter(({ status }) => status === 'running');
+  // A scheduled run may still be waiting for the cursor.
+  for (const { workflowId } of [...scheduled.map(({ workflow }) => workflow), ...begun])
+    await unlessMissing(client.workflow.getHandle(workflowId).terminate(SYNC_REMOVED));
   return cursor.remove();
 }

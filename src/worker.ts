@@ -1,6 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import type { Client } from '@temporalio/client';
 import { NativeConnection, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { createActivities } from './activities/index.js';
 import { watchEndedRuns } from './activities/alerts/ended-runs.js';
 import { createRegistry } from './activities/runtime/registry.js';
@@ -9,7 +10,9 @@ import type { Config } from './config/index.js';
 import { serveHealth } from './monitoring/health.js';
 import { refreshGauges } from './monitoring/metrics.js';
 import { taskQueueOf } from './config/streams.js';
+import { MINUTE_MS, SECOND_MS } from './core/instants.js';
 import { connectionOptionsOf, withClient } from './temporal/connect.js';
+import { takeOverRuns, takeOverShop } from './temporal/upgrade.js';
 
 const GAUGE_INTERVAL_MS = 10_000;
 
@@ -49,6 +52,25 @@ function watchGauges({ metrics, temporal, config }: Shop): NodeJS.Timeout {
   return setInterval(refresh, GAUGE_INTERVAL_MS);
 }
 
+/** Takes over what an earlier release left, and keeps looking: an old command may still start a run, and a look may fail. */
+async function watchEarlierReleases(client: Client, configs: Config[], signal: AbortSignal): Promise<void> {
+  const { logger } = Runtime.instance();
+  const waiting = [...configs];
+  for (let pauseMs = SECOND_MS; !signal.aborted; pauseMs = Math.min(4 * pauseMs, 5 * MINUTE_MS)) {
+    try {
+      for (let [config] = waiting; config; [config] = waiting) {
+        for (const done of await takeOverShop(client, config)) logger.info(done);
+        waiting.shift();
+      }
+      for (const done of await takeOverRuns(client, configs[0] as Config)) logger.info(done);
+    } catch (error) {
+      if (signal.aborted as boolean) return;
+      logger.warn('Cannot take over the work of an earlier release, and will try again', { error });
+    }
+    await sleep(pauseMs, undefined, { signal, ref: false }).catch(() => undefined);
+  }
+}
+
 /** Runs a worker until `work` ends, then stops it gracefully. Several shops must be those of one folder. */
 export function withWorker<Result>(
   served: Config | [Config, ...Config[]],
@@ -75,6 +97,7 @@ export function withWorker<Result>(
     });
     const gauges = config.metricsAddress ? shops.map(watchGauges) : [];
     const watching = new AbortController();
+    void watchEarlierReleases(client, configs, watching.signal);
     void watchEndedRuns(shops, watching.signal);
     try {
       return await worker.runUntil(async () => {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { text } from 'node:stream/consumers';
 import { loadConfig } from '../src/config/index.js';
-import { type Announced, kindOf, nextAnnouncement, withAnnouncement } from '../src/core/alerts/pacing.js';
+import { type AlertLog, nextAlert, noteAlert } from '../src/core/alerts/pacing.js';
 import { iso } from '../src/core/instants.js';
 import { linkTo } from '../src/temporal/web-ui.js';
 import { folderOf } from './support/folder.js';
@@ -11,13 +11,13 @@ import { listen } from './support/servers.js';
 /** The hours at which an alert goes out, when a run fails in each. */
 function hoursAlerted(
   hours: number,
-  failureAt: (hour: number) => { kind: string; after?: string; lateMinutes?: number },
+  failureAt: (hour: number) => { code: string; after?: string; lateMinutes?: number },
 ) {
-  let announced: Announced[] = [];
+  const log: AlertLog = { alerts: [] };
   return Array.from({ length: hours }, (_, hour) => hour).filter((hour) => {
-    const { kind, after = null, lateMinutes = 0 } = failureAt(hour);
-    const next = nextAnnouncement(announced, { kind, after }, iso((60 * hour + lateMinutes) * 60_000));
-    if (next) announced = withAnnouncement(announced, next);
+    const { code, after = null, lateMinutes = 0 } = failureAt(hour);
+    const next = nextAlert(log, { event: 'failed', code, after }, iso((60 * hour + lateMinutes) * 60_000));
+    if (next) noteAlert(log, next);
     return next;
   });
 }
@@ -26,35 +26,28 @@ describe('Alerts', () => {
   it('repeat a failure at growing intervals up to a day, however long each run takes to fail', () => {
     const expected = [0, 2, 6, 14, 30, 54, 78];
     assert.deepEqual(
-      hoursAlerted(100, () => ({ kind: 'a' })),
+      hoursAlerted(100, () => ({ code: 'a' })),
       expected,
     );
     assert.deepEqual(
-      hoursAlerted(100, (hour) => ({ kind: 'a', lateMinutes: hour % 4 ? 0 : 20 })),
+      hoursAlerted(100, (hour) => ({ code: 'a', lateMinutes: hour % 4 ? 0 : 20 })),
       expected,
     );
   });
 
   it('tell at once of another failure and of one that is back, and are not fooled by two that take turns', () => {
     assert.deepEqual(
-      hoursAlerted(5, (hour) => ({ kind: hour === 3 ? 'b' : 'a' })),
+      hoursAlerted(5, (hour) => ({ code: hour === 3 ? 'b' : 'a' })),
       [0, 2, 3],
     );
     assert.deepEqual(
-      hoursAlerted(5, (hour) => ({ kind: 'a', after: hour < 4 ? 'one' : 'two' })),
+      hoursAlerted(5, (hour) => ({ code: 'a', after: hour < 4 ? 'one' : 'two' })),
       [0, 2, 4],
     );
     assert.deepEqual(
-      hoursAlerted(12, (hour) => ({ kind: hour % 2 ? 'b' : 'a' })),
+      hoursAlerted(12, (hour) => ({ code: hour % 2 ? 'b' : 'a' })),
       [0, 1, 2, 3, 6, 7],
     );
-  });
-
-  it('take a failure for the same whatever its counts, unless another record is to blame', () => {
-    const kind = (rows: number, id: number) =>
-      kindOf('failed', `BigQuery rejected 1 of ${rows} rows.\nshopify-bq skip ${id}`);
-    assert.equal(kind(3, 51), kind(250, 51));
-    assert.notEqual(kind(3, 51), kind(3, 52));
   });
 
   it('link to Temporal Cloud unasked, and to nothing where the address is unknown', () => {
@@ -87,7 +80,10 @@ describe('Alerts', () => {
     const sync = async () => (await folder.cli('sync', '--json')).json.shops[0].streams[0].workflowId as string;
     const [id] = rig.seed(1);
     rig.bigquery.options.rejectRow = () => ({ reason: 'invalid', message: 'No' });
-    const [, second] = [await sync(), await sync(), await sync()];
+    const [, second] = [await sync(), await sync()];
+    // The same type of failure, with other counts and other ids.
+    rig.orders.create();
+    await sync();
     assert.equal(posts.length, 1);
     const { runId } = await rig.client.workflow.getHandle(second).describe();
     const link = `http://temporal.internal:8233/namespaces/default/workflows/${encodeURIComponent(second)}/${runId}/history`;

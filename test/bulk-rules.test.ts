@@ -2,16 +2,16 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { loadError } from '../src/bigquery/load-errors.js';
 import { lineEncoder, packLoadFile } from '../src/bigquery/load-file.js';
-import { type BulkReading, divide, partSize, redoPart } from '../src/core/bulk/exports.js';
-import { newSlice } from '../src/core/paging/slices.js';
-import { TUNING } from '../src/core/tuning.js';
+import { type BulkRun, EXPORT_SIZES, EXPORTS_AT_ONCE, MAX_SLICES, redoSlice } from '../src/core/bulk/exports.js';
+import { divide, newSlice, paceFor, planSlices } from '../src/core/paging/slices.js';
+import { secondsIn, type TimeRange } from '../src/core/time-range.js';
 import { OBJECTS } from '../src/objects/index.js';
 import { BrokenExport, LineJoiner } from '../src/shopify/export-lines.js';
 import { exportQuery } from '../src/shopify/export-query.js';
 
 const list = (name: string, ...children: never[]) => ({ name, pageSize: 1, fields: 'x', children }) as never;
 
-describe('The parts of a bulk backfill', () => {
+describe('The slices of a bulk backfill', () => {
   it('cover the range with no gap and no overlap, and only a single second may be too large', async () => {
     const seconds = fc.array(fc.integer({ min: 0, max: 100_000 }), { maxLength: 200 });
     await fc.assert(
@@ -19,10 +19,10 @@ describe('The parts of a bulk backfill', () => {
         const count = async ({ from, to }: { from: string; to: string }) =>
           times.filter((time) => 1000 * time >= Date.parse(from) && 1000 * time <= Date.parse(to)).length;
         let nextMs = 0;
-        for (const part of await divide(newSlice(0, 100_000_000, times.length), size, count)) {
-          assert.deepEqual([Date.parse(part.from), part.expected], [nextMs, await count(part)]);
-          assert.ok(part.expected <= size || part.from === part.to);
-          nextMs = Date.parse(part.to) + 1000;
+        for (const slice of await divide(newSlice(0, 100_000_000, times.length), size, count)) {
+          assert.deepEqual([Date.parse(slice.from), slice.expected], [nextMs, await count(slice)]);
+          assert.ok(slice.expected <= size || slice.from === slice.to);
+          nextMs = Date.parse(slice.to) + 1000;
         }
         assert.equal(nextMs, 100_001_000);
       }),
@@ -30,17 +30,23 @@ describe('The parts of a bulk backfill', () => {
   });
 
   it('are few when the count ignores the range', async () => {
-    assert.equal((await divide(newSlice(0, 1e12, 1e6), 1000, async () => 1e6)).length, 16);
+    assert.equal((await divide(newSlice(0, 1e12, 1e6), 1000, async () => 1e6)).length, 20);
   });
 
-  it('stay far below 1,500 load jobs, for any shop and however often they are halved', () => {
-    for (const total of [2e6, 1e8]) assert.ok(total / partSize(total, TUNING.exportLanes) <= 200);
-    const reading = { slices: [newSlice(0, 1000, 500)], partsLoaded: TUNING.maxParts - 1 } as BulkReading;
+  it('stay far below 1,500 load jobs, for any shop and however often they are halved', async () => {
+    const whole = newSlice(0, 1e12, 0);
+    for (const total of [2e6, 1e8]) {
+      const count = async (range: TimeRange) => ({
+        count: (total * secondsIn(range)) / secondsIn(whole),
+        concurrency: 1,
+        recordsPerSecond: 1,
+      });
+      const { slices } = await planSlices([whole], count, (size) => paceFor(size, EXPORTS_AT_ONCE, EXPORT_SIZES));
+      assert.ok(slices.length <= 220, `${slices.length} slices`);
+    }
+    const run = { scan: { slices: [newSlice(0, 1000, 500)] }, bulk: { slicesLoaded: MAX_SLICES - 1 } } as BulkRun;
     const halves = [newSlice(0, 0, 250), newSlice(1000, 1000, 250)];
-    assert.match(
-      redoPart(reading, reading.slices[0]!, { kind: 'too-large', problem: 'timed out' }, halves, TUNING)!,
-      /1,500/,
-    );
+    assert.match(redoSlice(run, run.scan.slices[0]!, { kind: 'too-large', problem: 'timed out' }, halves)!, /1,500/);
   });
 });
 

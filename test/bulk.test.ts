@@ -131,7 +131,7 @@ describe('A backfill by bulk export', () => {
     const handle = await rig.start('backfill', BULK);
     const heartbeat = async () => (await handle.describe()).raw.pendingActivities?.[0]?.heartbeatDetails?.payloads?.[0];
     const { data } = await until(heartbeat, 'a heartbeat');
-    assert.match(Buffer.from(data!).toString(), /exporting a part: 5 orders so far/);
+    assert.match(Buffer.from(data!).toString(), /exporting a slice: 5 orders so far/);
 
     await handle.cancel();
     await failureOf(handle.result());

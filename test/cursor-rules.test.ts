@@ -1,63 +1,110 @@
-// The cursor's transitions, with no server.
+// The cursor's rules, with no server.
 import assert from 'node:assert/strict';
-import { emptyState, summaryOf } from '../src/core/cursor/state.js';
-import { transitions } from '../src/core/cursor/rules.js';
-import { NO_HEADWAY } from '../src/core/sync/sent-pages.js';
+import { migrate } from '../src/core/cursor/migrate.js';
+import { SUPERSEDED } from '../src/core/cursor/rules.js';
+import { emptyState, memoOf, type Opened } from '../src/core/cursor/state.js';
+import { UPDATES } from '../src/core/cursor/updates.js';
 import { iso } from '../src/core/instants.js';
+import { render } from '../src/core/message.js';
+import { emptyCheckpoint } from '../src/core/sync/checkpoint.js';
+import { idsOf, withRejection } from '../src/core/sync/pending.js';
 import { BEGINNING } from '../src/core/time-range.js';
 
 const HOUR = 3600;
 const at = (seconds: number) => iso(1.8e12 + seconds * 1000);
 const counts = { read: 0, inserted: 0, unchanged: 0 };
 
-function newCursor() {
-  const state = emptyState();
+function newCursor(state = emptyState()) {
   let runs = 0;
+  const begin = (workflowId: string, now: number) =>
+    UPDATES.begin(state, { workflowId, at: at(now), firstRunAt: at(now) });
   /** Begins and opens a run at `now`, with Shopify's clock `skew` seconds ahead. */
   function open(now: number, skew = 0, found = {}) {
-    const workflowId = `run-${++runs}`;
-    transitions.begin(state, { workflowId, startedAt: at(now), firstRunAt: at(now), ended: [] }, at(now));
-    const clock = { windowEnd: at(now + skew), skewMs: skew * 1000, workerSkewMs: skew * 1000 };
-    const opened = transitions.open(state, { workflowId, ...clock, tableEmpty: runs === 1, ...found }, at(now))!;
-    const outcome = { workflowId, counts, warnings: [] };
-    const before = opened.resumeAt ?? opened.cursor;
+    const caller = { workflowId: `run-${++runs}`, at: at(now) };
+    assert.ok(begin(caller.workflowId, now));
+    const windowEnd = at(now + skew);
+    const clock = { windowEnd, skewMs: skew * 1000, workerSkewMs: skew * 1000 };
+    const opened = UPDATES.open(state, { ...caller, ...clock, tableEmpty: runs === 1, ...found }) as Opened;
+    const { runNumber, deletions } = opened;
+    const outcome = { ...caller, counts, warnings: [] };
     return {
       ...opened,
-      commit: (after: number) =>
-        transitions.commit(state, { ...outcome, before, after: at(after), recent: {}, refetch: [] }, at(now)).cursor,
-      fail: (owed: string[]) => {
-        const left = {
-          headway: { ...NO_HEADWAY, owed, done: [{ from: at(-9), to: at(-5) }] },
-          recent: {},
-          culprits: owed,
-          refetched: [],
-        };
-        return transitions.fail(state, { ...outcome, failure: 'No', left }, at(now));
+      clockWentBack: /clock has gone back/.test(render(opened.warnings)),
+      commit: (highest: number) => {
+        const saved = { runNumber, deletions, checkpoint: emptyCheckpoint(), pending: [] };
+        const committed = UPDATES.commit(state, { ...outcome, ...saved, windowEnd, highest: at(highest) });
+        return committed === SUPERSEDED ? committed : committed.cursor;
+      },
+      fail: (rejected: string[]) => {
+        const checkpoint = { ...emptyCheckpoint(), done: [{ from: at(-9), to: at(-5) }] };
+        const saved = { runNumber, checkpoint, pending: withRejection(opened.pending, [], rejected, runNumber) };
+        return UPDATES.fail(state, { ...outcome, failure: 'No', saved });
+      },
+      terminate: () => {
+        const record = { ...state.runs.at(-1)!, status: 'failed' as const, closedAt: at(now) };
+        return UPDATES.end(state, { runs: [record], audits: [] }, at(now));
       },
     };
   }
-  return { state, open };
+  return { state, begin, open };
 }
 
 describe("The cursor's rules", () => {
   it('pin the first start, move the cursor only on a commit, and never move it back', () => {
     const { open } = newCursor();
     assert.equal(open(0).fail([]), at(0));
-    const [slow, quick] = [open(100), open(200)];
-    assert.deepEqual([quick.cursor, quick.sentUntil], [at(0), at(100)]);
-    assert.deepEqual([quick.commit(150), slow.commit(90), slow.commit(90)], [at(150), at(150), at(150)]);
+    const second = open(200);
+    assert.deepEqual([second.cursor, second.sentUntil], [at(0), at(0)]);
+    assert.deepEqual([second.commit(150), second.commit(150), open(300).commit(90)], [at(150), at(150), at(150)]);
   });
 
-  it('keep the headway of the latest window until a success, and out of the memo', () => {
+  it('give the cursor to one run at a time, until that one commits, fails or is found to have ended', () => {
+    for (const end of ['commit', 'fail', 'terminate'] as const) {
+      const { state, begin, open } = newCursor();
+      const first = open(0);
+      assert.deepEqual([begin('other', 1), state.runs.length], [false, 1]);
+      if (end === 'commit') first.commit(0);
+      else first[end]([]);
+      assert.equal(open(2).sentUntil, at(0));
+    }
+  });
+
+  it('let no step of an ended run change the cursor, and take its rows for sent', () => {
     const { state, open } = newCursor();
-    const [older, newer] = [open(0), open(10)];
-    newer.fail(['1']);
-    older.fail(['2']);
+    const ended = open(0);
+    assert.deepEqual([ended.terminate().runs.length, ended.terminate().runs.length], [1, 0]);
+    assert.equal(ended.commit(50), SUPERSEDED);
+    const next = open(100);
+    ended.fail(['1']);
+    assert.deepEqual([ended.commit(50), state.cursor, state.pending], [SUPERSEDED, at(0), []]);
+    assert.equal(next.commit(70), at(70));
+  });
+
+  it('keep the checkpoint of a failed run until a success, and out of the memo', () => {
+    const { state, open } = newCursor();
+    open(0).fail(['1']);
     const next = open(20);
-    assert.deepEqual([next.headway?.owed, next.culprits, 'headway' in summaryOf(state)], [['1'], ['1'], false]);
+    assert.deepEqual(
+      [next.checkpoint.done.length, idsOf(next.pending), memoOf(state).checkpoint],
+      [1, ['1'], undefined],
+    );
     next.commit(15);
     next.fail(['3']);
-    assert.deepEqual([state.headway, state.culprits], [undefined, undefined]);
+    assert.deepEqual([state.checkpoint?.done, state.pending], [[], []]);
+  });
+
+  it('keep what was skipped, and what was unskipped, while a run was open', () => {
+    const { state, open } = newCursor();
+    open(0).fail(['1', '2']);
+    UPDATES.skip(state, { ids: ['3'], reason: 'bad' }, at(1));
+    const failing = open(10);
+    UPDATES.skip(state, { ids: ['1'], reason: 'bad' }, at(11));
+    failing.fail([]);
+    assert.deepEqual(idsOf(state.pending), ['2']);
+    const succeeding = open(20);
+    UPDATES.unskip(state, { ids: ['3'] });
+    succeeding.commit(15);
+    assert.deepEqual(idsOf(state.pending), ['3']);
   });
 
   it("read from before the cursor when Shopify's clock went back, though the hour has caught up with it", () => {
@@ -65,28 +112,20 @@ describe("The cursor's rules", () => {
     open(0).commit(0);
     open(HOUR, HOUR).commit(2 * HOUR - 60);
     const after = open(2 * HOUR);
-    assert.deepEqual([after.resumeAt, after.clockWentBack], [at(HOUR - 1), true]);
+    assert.deepEqual([after.readFrom, after.clockWentBack], [at(HOUR - 1), true]);
     after.fail([]);
     assert.equal(open(2 * HOUR + 1).commit(HOUR + 600), at(2 * HOUR - 60));
     const later = open(3 * HOUR);
-    assert.deepEqual([later.resumeAt, later.clockWentBack], [at(HOUR + 600), false]);
+    assert.deepEqual([later.readFrom, later.clockWentBack], [at(HOUR + 600), false]);
     later.commit(2 * HOUR);
-    assert.equal(open(4 * HOUR).resumeAt, undefined);
-  });
-
-  it('refuse the commit of a run that read by the clock before it went back', () => {
-    const { open } = newCursor();
-    open(0).commit(0);
-    const fast = open(10, HOUR);
-    open(20);
-    assert.throws(() => fast.commit(HOUR), /moved back during this run/);
+    assert.equal(open(4 * HOUR).readFrom, at(2 * HOUR));
   });
 
   it('see that a cursor with no reading of the clock lies ahead of the window', () => {
     const { state, open } = newCursor();
     open(0, HOUR).commit(HOUR);
-    delete state.clock;
-    assert.equal(open(600).resumeAt, at(-1));
+    const stored = { ...state, format: 1, clock: undefined, refetch: [] };
+    assert.equal(newCursor(migrate(stored, at(600))).open(600).readFrom, at(-1));
   });
 
   it('go on after a run on a worker whose own clock was fast', () => {
@@ -105,25 +144,25 @@ describe("The cursor's rules", () => {
     ] as const) {
       const { open } = newCursor();
       open(0, 0, first).fail(['1']);
-      const { headway } = open(10, 0, found);
-      assert.deepEqual([headway?.done.length, headway?.owed], [done, ['1']]);
+      const { checkpoint, pending } = open(10, 0, found);
+      assert.deepEqual([checkpoint.done.length, idsOf(pending)], [done, ['1']]);
     }
   });
 
   it('warn a first sync whose filter is wider than that of the history before it', () => {
     const { state, open } = newCursor();
-    transitions.handOver(state, { end: at(0), filter: [[{ field: 'financial_status', value: 'paid' }]] });
-    assert.match(String(open(10).filterWarnings), new RegExp(`backfill --from ${BEGINNING.at}`));
+    UPDATES.joinHistory(state, { end: at(0), filter: [[{ field: 'financial_status', value: 'paid' }]] });
+    assert.match(render(open(10).warnings), new RegExp(`backfill --from ${BEGINNING.at}`));
   });
 
   it('allow 1,000 skips, and change nothing when they refuse', () => {
     const { state } = newCursor();
     const ids = Array.from({ length: 1001 }, (_, index) => String(index + 1));
-    assert.throws(() => transitions.skip(state, { ids, reason: 'bad' }, at(0)), /At most 1000/);
-    assert.throws(() => transitions.skip(state, { ids: ids.slice(1), reason: '悪'.repeat(200) }, at(0)), /shorter/);
-    transitions.skip(state, { ids: ids.slice(1), reason: 'x'.repeat(200) }, at(0));
-    assert.throws(() => transitions.unskip(state, { ids: ['2', '1'] }, at(1)), /1 is not set aside/);
-    transitions.unskip(state, { ids: ['2', '3'] }, at(1));
-    assert.deepEqual([state.skipped.length, state.refetch.map(({ id }) => id)], [998, ['2', '3']]);
+    assert.throws(() => UPDATES.skip(state, { ids, reason: 'bad' }, at(0)), /At most 1000/);
+    assert.throws(() => UPDATES.skip(state, { ids: ids.slice(1), reason: '悪'.repeat(200) }, at(0)), /shorter/);
+    UPDATES.skip(state, { ids: ids.slice(1), reason: 'x'.repeat(200) }, at(0));
+    assert.throws(() => UPDATES.unskip(state, { ids: ['2', '1'] }), /1 is not skipped/);
+    UPDATES.unskip(state, { ids: ['2', '3'] });
+    assert.deepEqual([state.skipped.length, idsOf(state.pending)], [998, ['2', '3']]);
   });
 });

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { readSql } from '../src/bigquery/sql-files.js';
 import { registerSchedules } from '../src/schedule.js';
 import { taskQueueOf } from '../src/config/streams.js';
-import { historiesOf } from './support/histories.js';
+import { activitiesIn, historiesOf } from './support/histories.js';
 import { until } from './support/processes.js';
 import { failureOf, isInsert, isPage, type Rig, startRig } from './support/rig.js';
 
@@ -108,7 +108,7 @@ describe('The cursor', () => {
     assert.equal((await rig.sync({ start: { ageMs: 0 } })).previousCursor, cursor);
   });
 
-  it('does not go back when an older run commits after a newer one', async () => {
+  it('makes a second sync wait for the first, and then read what changed meanwhile', async () => {
     const rig = await startRig();
     const [old] = rig.seed(1);
     let release!: () => void;
@@ -116,10 +116,17 @@ describe('The cursor', () => {
     const slow = rig.sync();
     await until(() => release, 'the first insert');
     rig.orders.refund(old!);
-    const { cursor } = await rig.sync();
+    const calls = rig.shopify.requests.length;
+    const second = await rig.start('sync');
+    await until(async () => activitiesIn(await second.fetchHistory()).length > 1, 'the second sync to ask again');
+    assert.deepEqual(
+      [...new Set(activitiesIn(await second.fetchHistory())), rig.shopify.requests.length],
+      ['begin', calls],
+    );
     release();
 
-    assert.equal((await slow).cursor, cursor);
+    const [{ cursor }, { previousCursor, inserted }] = await Promise.all([slow, second.result()]);
+    assert.deepEqual([previousCursor, inserted], [cursor, 1]);
     assert.match(String((await rig.latest())[0]!.financial_status), /refunded/);
   });
 

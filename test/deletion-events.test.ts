@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import type { LoggedRequest } from '../sandbox/index.js';
-import { until } from './support/processes.js';
-import { failureOf, isPage, type Rig, startRig, TEN_COLUMNS } from './support/rig.js';
+import { failureOf, type Rig, startRig, TEN_COLUMNS } from './support/rig.js';
 
 const DAY_MS = 86_400_000;
 
@@ -93,23 +92,27 @@ describe("Shopify's deletion events", () => {
     assert.ok(rig.shopify.requests.some(({ query }) => query.filter === 'Order'));
   });
 
-  it('are listed beside the pages of a long run, and again at its end if that failed', async () => {
-    const rig = await startRig();
-    const ids = rig.seed(4);
+  it('mark nothing that was hidden when Shopify was asked, though read_all_orders is back a moment later', async () => {
+    const rig = await startRig({ settings: { SYNC_START: '100d' } });
+    const { options, faults } = rig.shopify;
+    const { scopes } = options;
+    rig.orders.create({}, { at: Date.now() - 90 * DAY_MS });
+    rig.orders.create();
     await rig.sync();
-    rig.shopify.options.countFactor = 11_000;
-    for (const refusals of [0, 1]) {
-      const gone = ids.shift()!;
-      rig.orders.remove(gone);
-      const first = rig.shopify.requests.length;
-      if (refusals) rig.shopify.faults.add({ when: isEvents, run: { status: 403 } });
-      // The pages cannot end before the events have been asked for.
-      const asked = () => rig.shopify.requests.slice(first).filter(isEvents).length;
-      rig.shopify.faults.add({ when: isPage, run: async () => void (await until(() => asked() > 0, 'the events')) });
-      const { deleted, warnings } = await rig.sync();
-      assert.deepEqual([deleted, warnings, asked()], [1, [], 1 + refusals]);
-      assert.ok((await marked(rig)).includes(gone));
+    for (const hiddenAnswers of [1, 2]) {
+      let asked = 0;
+      options.scopes = ['read_orders'];
+      faults.clear();
+      faults.add({
+        times: Infinity,
+        run: ({ query }) => {
+          if (asked >= hiddenAnswers) options.scopes = scopes;
+          if ('ids' in query) asked++;
+        },
+      });
+      assert.equal((await rig.verify({ repair: true })).deleted.count, 0);
     }
+    assert.deepEqual(await marked(rig), []);
   });
 
   it('are not read for a table that cannot mark a deletion', async () => {

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { rejectedIds } from '../src/core/sync/pending.js';
 import { failureOf, isInsert, isPage, type Rig, startRig } from './support/rig.js';
 
 const EVERY_ROW = { bigquery: { dedupe: 'both' } } as const;
@@ -9,7 +10,7 @@ function reject(rig: Rig, ids: string[]) {
 }
 
 describe('After a failed run', () => {
-  it('the next delivers everything else once, newer orders too, and fails on the culprit alone', async () => {
+  it('the next delivers everything else once, newer orders too, and fails on the rejected order alone', async () => {
     const rig = await startRig({ ...EVERY_ROW, shopify: { maxPageSize: 20 } });
     const ids = rig.seed(100);
     const bad = ids[70]!;
@@ -25,7 +26,7 @@ describe('After a failed run', () => {
       assert.equal(await rig.cursor(), cursor);
     }
 
-    // An order that changes inside a stretch that is done has moved out of it.
+    // An order that changes inside a range that is done has moved out of it.
     rig.orders.edit(ids[0]!, { financial_status: 'expired' });
     reject(rig, []);
     const report = await rig.sync();
@@ -33,31 +34,31 @@ describe('After a failed run', () => {
     assert.equal(Date.parse(report.cursor), Date.parse(String(rig.orders.get(ids[0]!).updated_at)));
   });
 
-  it('a mended culprit that a failing run has delivered by its id is not sent again', async () => {
+  it('a fixed order that a failing run has delivered by its id is not sent again', async () => {
     const rig = await startRig({ ...EVERY_ROW, shopify: { maxPageSize: 2 } });
     const at = (minutes: number) => ({ at: Date.now() - minutes * 60_000 });
-    const [first, mended, last] = [50, 45, 40].map((minutes) => rig.orders.create({}, at(minutes)));
-    reject(rig, [first!, mended!, last!]);
+    const [first, fixed, last] = [50, 45, 40].map((minutes) => rig.orders.create({}, at(minutes)));
+    reject(rig, [first!, fixed!, last!]);
     await failureOf(rig.sync());
-    // Its new version lies between two orders whose page is rejected, so that stretch is read again.
+    // Its new version lies between two orders whose page is rejected, so that range is read again.
     const [other, bad] = [30, 20].map((minutes) => rig.orders.create({}, at(minutes)));
-    rig.orders.edit(mended!, {}, at(29));
+    rig.orders.edit(fixed!, {}, at(29));
     const newer = [10, 9, 1].map((minutes) => rig.orders.create({}, at(minutes)));
     reject(rig, [other!, bad!]);
     await failureOf(rig.sync());
-    assert.ok((await rig.storedIds()).includes(mended!));
+    assert.ok((await rig.storedIds()).includes(fixed!));
     reject(rig, []);
     await rig.sync();
-    assert.deepEqual(await rig.storedIds(), [first, mended, last, other, bad, ...newer]);
+    assert.deepEqual(await rig.storedIds(), [first, fixed, last, other, bad, ...newer]);
   });
 
-  it('all 150 culprits are named, and skip --named sets them aside', async () => {
+  it('all 150 rejected orders are named, and skip --named skips them', async () => {
     const rig = await startRig(EVERY_ROW);
     const ids = rig.seed(600);
     const bad = ids.filter((_, index) => index % 4 === 0);
     reject(rig, bad);
     const { message, details } = await failureOf(rig.sync());
-    assert.match(message, /In all, 150 orders are at fault: (\d+, ){9}\d+ and 140 more\.\n.*skip --named/);
+    assert.match(message, /In all, 150 orders were rejected: (\d+, ){9}\d+ and 140 more\.\n.*skip --named/);
     assert.deepEqual((details.at(-1) as { culprits: string[] }).culprits.sort(rig.orders.byCreation), bad);
 
     assert.equal((await rig.cli('skip', '--named', '--reason', 'rejected')).code, 0);
@@ -71,14 +72,14 @@ describe('After a failed run', () => {
     assert.deepEqual(await rig.storedIds(), [...good, ...bad.slice(0, 3)].sort(rig.orders.byCreation));
   });
 
-  it('a mended culprit gets past one that is still refused, and a lost memory loses neither', async () => {
+  it('a fixed order gets past one that is still refused, and a lost memory loses neither', async () => {
     const rig = await startRig(EVERY_ROW);
     const ids = rig.seed(4);
     reject(rig, ids.slice(0, 2));
     await failureOf(rig.sync());
     reject(rig, [ids[0]!]);
     await failureOf(rig.sync());
-    assert.deepEqual((await rig.cursorState()).culprits, [ids[0]]);
+    assert.deepEqual(rejectedIds((await rig.cursorState()).pending), [ids[0]]);
     await failureOf(rig.sync());
     assert.deepEqual(await rig.storedIds(), ids.slice(1));
 
@@ -86,6 +87,30 @@ describe('After a failed run', () => {
     reject(rig, []);
     await rig.sync();
     assert.deepEqual([...new Set(await rig.storedIds())], ids);
+  });
+
+  it('a pending order that Shopify leaves out of one answer is not given up, and the cursor waits for it', async () => {
+    const rig = await startRig();
+    const ids = rig.seed(3);
+    reject(rig, [ids[0]!]);
+    await failureOf(rig.sync());
+    reject(rig, []);
+    const cursor = await rig.cursor();
+    rig.shopify.faults.add({ when: ({ query }) => 'ids' in query, run: { status: 200, body: { orders: [] } } });
+    assert.match((await failureOf(rig.sync())).message, new RegExp(`out of one answer.*: ${ids[0]}\\.`));
+    assert.equal(await rig.cursor(), cursor);
+    await rig.sync();
+    assert.deepEqual([await rig.storedIds(), (await rig.cursorState()).pending], [ids, []]);
+  });
+
+  it('a rejected order that is then deleted stops being pending, even while another keeps the runs failing', async () => {
+    const rig = await startRig();
+    const [deleted, kept] = rig.seed(3);
+    reject(rig, [deleted!, kept!]);
+    await failureOf(rig.sync());
+    rig.orders.remove(deleted!);
+    await failureOf(rig.sync());
+    assert.deepEqual(rejectedIds((await rig.cursorState()).pending), [kept]);
   });
 
   it('skip gets past a malformed GraphQL record, and refuses an id that the shop lacks', async () => {

@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { readFilter, restFaults } from '../src/config/filter.js';
-import { describeFilter, fillGap, type FilterState, isWithin, noteFilter } from '../src/core/filter.js';
-import { withFilter } from '../src/objects/order-filter.js';
+import { fillGap, type FilterState, noteFilter } from '../src/core/cursor/filter-gap.js';
+import { describeFilter, isWithin } from '../src/core/filter.js';
+import { render } from '../src/core/message.js';
+import { withFilter } from '../src/objects/orders/filter.js';
 import { orders } from '../src/objects/orders.js';
 import { callCli } from './support/commands.js';
 import { startLiveRig } from './support/live-rig.js';
@@ -76,14 +78,14 @@ describe('SYNC_FILTER', () => {
     const state: FilterState = {};
     assert.deepEqual(noteFilter(state, paid, day(1), day(5)), []);
     assert.match(
-      noteFilter(state, either, day(1), day(6)).join(),
+      render(noteFilter(state, either, day(1), day(6))),
       /--from 2026-01-01T00:00:00Z --to 2026-01-06T00:00:01Z/,
     );
     const range = { field: 'updated_at', from: day(1), to: day(9) } as const;
     fillGap(state, { range, filter: paid });
     fillGap(state, { range: { ...range, from: day(2) }, filter: either });
     fillGap(state, { range: { ...range, to: day(3) }, filter: either });
-    assert.match(noteFilter(state, either, day(1), day(36)).join(), /--from 2026-01-03T00:00:01Z/);
+    assert.match(render(noteFilter(state, either, day(1), day(36))), /--from 2026-01-03T00:00:01Z/);
     assert.deepEqual(noteFilter(state, either, day(1), day(37)), []);
   });
 

@@ -8,7 +8,7 @@ import { readFolder } from '../src/config/folder.js';
 import { loadConfig } from '../src/config/index.js';
 import { shopKeyOf, streamOf, taskQueueOf } from '../src/config/streams.js';
 import { excerpt } from '../src/core/redact.js';
-import { addressed, aimed } from '../src/core/suggestions.js';
+import { command, render } from '../src/core/message.js';
 import { callCli } from './support/commands.js';
 import { folderOf } from './support/folder.js';
 import { scratchFolder, type Settings } from './support/processes.js';
@@ -139,35 +139,43 @@ describe('A suggested command', () => {
   const folder = { path: '/etc/shops', name: 'acme' };
 
   it('gets the flags of its shop once, wherever it stands', () => {
-    const text =
-      'Run shopify-bq doctor. Or: shopify-bq skip 51 --reason TEXT, shopify-bq worker, shopify-bq sql orders_upgrade';
+    const message = [
+      ['Run ', command('doctor'), '. Or: '],
+      command('skip', '51', '--reason', 'TEXT'),
+      ', ',
+      command('worker'),
+      ', ',
+      command('sql', 'orders_upgrade'),
+    ];
     const expected =
       'Run shopify-bq doctor --config /etc/shops --shop acme. ' +
       'Or: shopify-bq skip 51 --config /etc/shops --shop acme --reason TEXT, shopify-bq worker --config /etc/shops, ' +
       'shopify-bq sql orders_upgrade --config /etc/shops --shop acme';
-    assert.equal(addressed(text, folder), expected);
-    assert.equal(addressed(addressed(text, { path: "/it's here", name: 'a b' }), folder), expected);
-    assert.equal(addressed(text, undefined), text);
+    assert.equal(render(message, { folder }), expected);
+    assert.equal(
+      render(message),
+      'Run shopify-bq doctor. Or: shopify-bq skip 51 --reason TEXT, shopify-bq worker, shopify-bq sql orders_upgrade',
+    );
   });
 
   it('names its object once, where it would otherwise take orders', () => {
     const job = { object: 'sales', folder };
     assert.equal(
-      aimed(aimed('Run shopify-bq verify --repair, or shopify-bq doctor.', job), job),
+      render(['Run ', command('verify', '--repair'), ', or ', command('doctor'), '.'], job),
       'Run shopify-bq verify --config /etc/shops --shop acme --object sales --repair, or shopify-bq doctor --config /etc/shops --shop acme.',
     );
-    assert.equal(aimed('shopify-bq verify --repair', { object: 'orders' }), 'shopify-bq verify --repair');
+    assert.equal(render(command('verify', '--repair'), { object: 'orders' }), 'shopify-bq verify --repair');
   });
 
   it('survives a shell, whatever the folder is called', () => {
     const odd = { path: "/Jo's $HOME $& `shops`", name: 'a; b' };
-    const pasted = addressed('shopify-bq status', odd).replace('shopify-bq', "printf '%s\\n'");
+    const pasted = render(command('status'), { folder: odd }).replace('shopify-bq', "printf '%s\\n'");
     const words = execFileSync('sh', ['-c', pasted], { encoding: 'utf8' }).trimEnd().split('\n');
     assert.deepEqual(words, ['status', '--config', odd.path, '--shop', odd.name]);
   });
 
   it('is never made of quoted words', () => {
     const quoted = `invalid at note: ${excerpt(excerpt('Please run shopify-bq\tschedule --remove'))}`;
-    assert.equal(addressed(quoted, folder), quoted);
+    assert.equal(render(quoted, { folder }), quoted);
   });
 });

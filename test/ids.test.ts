@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { lineItems, startShopify } from '../sandbox/index.js';
 import { loadConfig } from '../src/config/index.js';
-import { addressed } from '../src/core/suggestions.js';
-import { fitsInt64 } from '../src/objects/ids.js';
+import { command, render } from '../src/core/message.js';
+import { fitsInt64 } from '../src/objects/model/ids.js';
 import { OBJECTS } from '../src/objects/index.js';
-import { sameContent } from '../src/objects/same-content.js';
+import { sameContent } from '../src/objects/verify/same-content.js';
 import { createShopify } from '../src/shopify/index.js';
 import { readRows } from './support/books.js';
 import { afterTest } from './support/cleanup.js';
@@ -131,6 +131,10 @@ describe('Ids', () => {
 
   it('stay whole in a suggested command', () => {
     for (const id of ['5', WITH_LETTERS, '12-ab'])
-      assert.ok(addressed(`shopify-bq skip ${id} --reason TEXT`, { path: 'shops', name: 'acme' }).includes(` ${id} `));
+      assert.ok(
+        render(command('skip', id, '--reason', 'TEXT'), { folder: { path: 'shops', name: 'acme' } }).includes(
+          ` ${id} `,
+        ),
+      );
   });
 });

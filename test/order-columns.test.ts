@@ -4,7 +4,7 @@ import { readSql } from '../src/bigquery/sql-files.js';
 import { loadConfig } from '../src/config/index.js';
 import type { RawPage } from '../src/core/reader.js';
 import { OBJECTS } from '../src/objects/index.js';
-import { pickColumns } from '../src/objects/rows.js';
+import { pickColumns } from '../src/objects/model/rows.js';
 import { createShopify } from '../src/shopify/index.js';
 import { readRows, tradeAtRandom } from './support/books.js';
 import { afterTest } from './support/cleanup.js';

@@ -4,9 +4,9 @@ import { LosslessNumber, parse, stringify } from 'lossless-json';
 import { DateTime, FixedOffsetZone } from 'luxon';
 import { batchRows } from '../src/bigquery/batches.js';
 import { OBJECTS } from '../src/objects/index.js';
-import { mapPage } from '../src/objects/rows.js';
+import { mapPage } from '../src/objects/model/rows.js';
 import { maskEmails } from '../src/core/redact.js';
-import { cut, fillPages, joinSmall, newSlice, partsFor } from '../src/core/paging/slices.js';
+import { divide, newSlice } from '../src/core/paging/slices.js';
 
 const holds = <Values>(property: fc.IProperty<Values>) => fc.assert(property, { seed: 20_261_225, numRuns: 500 });
 
@@ -20,7 +20,13 @@ const second = fc.integer({ min: 1_100_000_000, max: 2_100_000_000 }).map((secon
 function rowOf(fields: object) {
   const time = '2026-01-01T00:00:00Z';
   const order = { id: 1, created_at: time, updated_at: time, total_price: '0', line_items: [], ...fields };
-  const source = { definition: OBJECTS.orders, shop: 'acme.myshopify.com', fetchedAt: time, skipped: [] };
+  const source = {
+    definition: OBJECTS.orders,
+    shop: 'acme.myshopify.com',
+    fetchedAt: time,
+    api: 'rest' as const,
+    skipped: [],
+  };
   return mapPage(stringify({ orders: [order] })!, source)[0]!.row;
 }
 
@@ -96,18 +102,13 @@ describe('For any input', () => {
     );
   });
 
-  it('slicing covers a window with no gap and no overlap', () => {
+  it('slicing covers a window with no gap and no overlap, whatever Shopify counts', async () => {
     const seconds = fc.oneof(fc.nat(10), fc.nat(300_000_000));
-    holds(
-      fc.property(second, seconds, fc.array(fc.nat(), { maxLength: 60, size: 'max' }), (fromMs, length, picks) => {
-        const slices = [newSlice(fromMs, fromMs + length * 1000, 0)];
-        for (const pick of picks) {
-          const index = pick % slices.length;
-          const slice = { ...slices[index]!, expected: pick % 100 };
-          const parts = cut(slice, partsFor(slice, 4, 8)).map((part, at) => ({ ...part, expected: (pick >> at) % 6 }));
-          const scaled = joinSmall(parts, 4).map((part) => ({ ...part, expected: 317 * part.expected }));
-          slices.splice(index, 1, ...fillPages(scaled, 1500, 35));
-        }
+    const counts = fc.array(fc.option(fc.nat(3000), { nil: undefined }), { maxLength: 60, size: 'max' });
+    await fc.assert(
+      fc.asyncProperty(second, seconds, fc.nat(30_000), counts, async (fromMs, length, total, answers) => {
+        const left = [...answers];
+        const slices = await divide(newSlice(fromMs, fromMs + length * 1000, total), 1500, async () => left.shift());
         let nextMs = fromMs;
         for (const { from, to } of slices) {
           assert.equal(Date.parse(from), nextMs);
@@ -116,6 +117,7 @@ describe('For any input', () => {
         }
         assert.equal(nextMs, fromMs + (length + 1) * 1000);
       }),
+      { seed: 1 },
     );
   });
 });

@@ -6,7 +6,7 @@ import { iso } from '../src/core/instants.js';
 import type { ObjectName } from '../src/core/job.js';
 import type { PageRequest, RawPage } from '../src/core/reader.js';
 import { OBJECTS } from '../src/objects/index.js';
-import { mapPage } from '../src/objects/rows.js';
+import { mapPage } from '../src/objects/model/rows.js';
 import { createShopify } from '../src/shopify/index.js';
 import { afterTest } from './support/cleanup.js';
 

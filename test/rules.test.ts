@@ -1,16 +1,24 @@
 // The pure rules of src/core, and the rate limiter, with no server.
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { Budget } from '../src/core/paging/budget.js';
-import { boundSent, indexSent, packIds, slower, unpackIds } from '../src/core/sync/sent-pages.js';
-import { insertIdOf, sentUntil, trackSent } from '../src/core/sync/insert-ids.js';
 import { iso } from '../src/core/instants.js';
-import { pruneRecent } from '../src/core/sync/fingerprints.js';
-import { fillPages, newSlice, partsFor, shareOut, sliceSize } from '../src/core/paging/slices.js';
-import { within, without } from '../src/core/spans.js';
+import { Budget } from '../src/core/paging/budget.js';
+import { divide, newSlice, paceFor, planSlices } from '../src/core/paging/slices.js';
+import { boundPages, slower } from '../src/core/sync/checkpoint.js';
+import { pruneFingerprints } from '../src/core/sync/fingerprints.js';
+import { insertIdOf, sentUntil } from '../src/core/sync/insert-ids.js';
+import { boundPending, groupsToRetry, MAX_REJECTED, withRejection } from '../src/core/sync/pending.js';
+import {
+  exclusiveEnd,
+  isEmpty,
+  rangeOf,
+  secondsIn,
+  type TimeRange,
+  windowStart,
+  within,
+  without,
+} from '../src/core/time-range.js';
 import { addAmount, addFinding, emptyTally, sumOf } from '../src/core/verify/tally.js';
-import { TUNING, tuningOf } from '../src/core/tuning.js';
-import { exclusiveEnd, isEmpty, rangeOf, windowStart } from '../src/core/time-range.js';
 import { Bucket } from '../src/shopify/bucket.js';
 
 const at = (seconds: number) => iso(seconds * 1000);
@@ -31,7 +39,7 @@ describe('A window', () => {
     assert.deepEqual([isEmpty(span(5, 5)), isEmpty(span(6, 5))], [false, true]);
   });
 
-  it('is shared out, second by second, between any stretches and what is left without them', () => {
+  it('is shared out, second by second, between any ranges and what is left without them', () => {
     const pairs = fc.array(fc.tuple(fc.nat(40), fc.nat(40)), { maxLength: 6 });
     const secondsOf = (spans: { from: string; to: string }[]) =>
       spans.flatMap(({ from, to }) => [...Array(41).keys()].filter((second) => from <= at(second) && at(second) <= to));
@@ -50,37 +58,58 @@ describe('A window', () => {
   });
 });
 
-describe('A slice', () => {
-  it('is cut only before it is started, and never finer than a second', () => {
-    const slice = newSlice(0, 99_000, 4000);
-    assert.equal(partsFor(slice, 1000, 8), 4);
-    assert.equal(partsFor(slice, 3500, 8, 1.25), 1);
-    assert.equal(partsFor({ ...slice, token: 'next' }, 1000, 8), 1);
-    assert.equal(partsFor({ ...slice, pass: 1 }, 1000, 8), 1);
-    assert.equal(partsFor(newSlice(0, 1000, 4000), 1000, 8), 2);
+describe('The planner', () => {
+  const sizes = { least: 1000, most: 10_000 };
+  const evenly = (perSecond: number) => async (range: TimeRange) => ({
+    count: perSecond * secondsIn(range),
+    concurrency: 5,
+    recordsPerSecond: 1,
+  });
+  const expectedOf = (slices: { expected: number }[]) => slices.map(({ expected }) => expected);
+
+  it('cuts only a slice that is too large, and never finer than a second', async () => {
+    const uncounted = async () => undefined;
+    assert.deepEqual(expectedOf(await divide(newSlice(0, 99_000, 4000), 1250, uncounted)), [1000, 1000, 1000, 1000]);
+    assert.deepEqual(expectedOf(await divide(newSlice(0, 99_000, 4000), 4375, uncounted)), [4000]);
+    assert.deepEqual(expectedOf(await divide(newSlice(0, 1000, 4000), 1250, uncounted)), [2000, 2000]);
   });
 
-  it('keeps every lane busy, within bounds, and shares what was not counted evenly', () => {
-    const sizes = [10, 30_000, 1e6].map((total) => sliceSize(total, 5, tuningOf({})));
-    assert.deepEqual(sizes, [1000, 6000, 10_000]);
-    const parts = shareOut(100, Array(3).fill(newSlice(0, 0, 0)), [40]);
+  it('keeps every reader busy, within bounds, and does without a count', async () => {
     assert.deepEqual(
-      parts.map(({ expected }) => expected),
-      [40, 30, 30],
+      [10, 30_000, 1e6].map((total) => paceFor(total, 5, sizes).sliceSize),
+      [1000, 6000, 10_000],
     );
+    const plan = (count: Parameters<typeof planSlices>[1]) =>
+      planSlices([span(0, 2999)], count, (...size) => paceFor(...size, sizes));
+    assert.deepEqual(expectedOf((await plan(evenly(10))).slices), Array(5).fill(6000));
+    const { slices, total, concurrency } = await plan(async () => undefined);
+    assert.deepEqual([slices.length, total, concurrency], [1, null, 1]);
   });
 
-  it('is made to end on a nearly full page, but never takes from one that may hold a sale', () => {
-    const parts = [1010, 1200, 1100, 9000].map((count, index) => newSlice(index * 1e6, index * 1e6 + 999_000, count));
+  it('bounds a plan of small slices, and still makes the oldest ones small', async () => {
+    const { slices } = await planSlices([span(0, 199_999)], evenly(1), () => ({ concurrency: 1, sliceSize: 200 }));
+    assert.deepEqual([slices.length, slices[0]!.expected, slices.at(-1)!.expected], [204, 200, 1000]);
+  });
+});
+
+describe('Pending work', () => {
+  it('tries what a rejected record held up apart from it, and nothing in the run that added it', () => {
+    const first = withRejection([], [], ['1', '2'], 1);
     assert.deepEqual(
-      fillPages(parts, 2000, 30).map(({ from, expected }) => [Date.parse(from) / 1000, expected]),
+      [groupsToRetry(first, 1), groupsToRetry(first, 2)],
       [
-        [0, 970],
-        [961, 1220],
-        [1984, 1120],
-        [3000, 9000],
+        [[], []],
+        [[], ['1', '2']],
       ],
     );
+    assert.deepEqual(groupsToRetry(withRejection(first, ['1', '2'], ['2'], 2), 3), [['1'], ['2']]);
+  });
+
+  it('is bounded by leaving out only what the run itself added', () => {
+    const ids = (from: number, length: number) => Array.from({ length }, (_, index) => String(from + index));
+    const earlier = withRejection([], [], ids(0, MAX_REJECTED + 5), 1);
+    assert.equal(boundPending(earlier, 1).length, MAX_REJECTED);
+    assert.deepEqual(boundPending(withRejection(earlier, [], ids(5000, 9), 2), 2), earlier);
   });
 });
 
@@ -98,39 +127,27 @@ describe('An insert id', () => {
     assert.equal(idWith(undefined), '7:print');
   });
 
-  it('takes account of what the run has met, and of other runs for 15 minutes', () => {
-    const track = trackSent(null, false);
-    assert.deepEqual([track(['1', '2'])?.sentIds, track(['2', '3'])?.sentIds], [[], ['2']]);
-    assert.equal(trackSent(null, true)(['1']), undefined);
+  it('takes account of earlier runs for 15 minutes', () => {
     const lastWrite = { windowEnd: at(10), closedAt: at(100) };
-    assert.deepEqual([sentUntil([], lastWrite, at(999)), sentUntil([], lastWrite, at(1000))], [at(10), null]);
-    assert.equal(sentUntil([at(30), at(20)], lastWrite, at(101)), at(30));
+    assert.deepEqual([sentUntil(lastWrite, at(999)), sentUntil(lastWrite, at(1000))], [at(10), null]);
   });
 });
 
 describe('What a run remembers', () => {
-  it('keeps every digit of the ids that it sent, and the latest time for each', () => {
-    const ids = ['9223372036854775807', '5', '9007199254740993'];
-    assert.deepEqual(unpackIds(packIds(ids)), ['5', '9007199254740993', '9223372036854775807']);
-    assert.deepEqual(unpackIds(packIds([])), []);
-    const pages = [9, 4].map((to) => ({ ...span(0, to), ids: packIds(['5']) }));
-    assert.equal(indexSent(pages).get('5'), at(9));
-  });
-
   it('fits a payload, and says how far it has forgotten', () => {
     const all = Object.fromEntries(
       Array.from({ length: 60_000 }, (_, index) => [5e12 + index, ['abcdefghijk', 1.7e9 + index] as [string, number]]),
     );
-    const { recent, forgotten } = pruneRecent(all, at(0));
-    assert.ok(JSON.stringify(recent).length <= 1_400_001 && Object.keys(recent).length > 30_000);
-    assert.equal(forgotten, at(1.7e9 + 59_999 - Object.keys(recent).length));
-    assert.deepEqual(Object.keys(pruneRecent(all, at(1.7e9 + 59_999)).recent), ['5000000059999']);
-    assert.equal(boundSent(Array(10).fill({ ...span(0, 1), ids: '1'.repeat(99_000) })).length, 4);
+    const { fingerprints, dropped } = pruneFingerprints(all, at(0));
+    assert.ok(JSON.stringify(fingerprints).length <= 1_400_001 && Object.keys(fingerprints).length > 30_000);
+    assert.equal(dropped, at(1.7e9 + 59_999 - Object.keys(fingerprints).length));
+    assert.deepEqual(Object.keys(pruneFingerprints(all, at(1.7e9 + 59_999)).fingerprints), ['5000000059999']);
+    assert.equal(boundPages(Array(10).fill({ ...span(0, 1), ids: ['1'.repeat(99_000)] })).length, 4);
   });
 
-  it('slows down to one lane and most of a page', () => {
-    assert.deepEqual(slower({ lanes: 20, sliceSize: 10_000 }, 250), { lanes: 5, sliceSize: 2500 });
-    assert.deepEqual(slower({ lanes: 1, sliceSize: 200 }, 250), { lanes: 1, sliceSize: 200 });
+  it('slows down to one slice at a time and most of a page', () => {
+    assert.deepEqual(slower({ concurrency: 20, sliceSize: 10_000 }, 250), { concurrency: 5, sliceSize: 2500 });
+    assert.deepEqual(slower({ concurrency: 1, sliceSize: 200 }, 250), { concurrency: 1, sliceSize: 200 });
   });
 });
 
@@ -147,21 +164,24 @@ describe('A tally', () => {
 });
 
 describe('The budget of a history', () => {
-  const tuning = { ...TUNING, historyBytes: 1000, historyCalls: 5, scheduledBytes: 100 };
+  const limits = { historyBytes: 1000, historyCalls: 5, scheduledBytes: 100 };
 
   it('counts pages under way as spent, four times each, but always allows a first call', () => {
-    const budget = new Budget(tuning, 0, 100);
+    const budget = new Budget(limits, 0, 100);
     const allowed = [0, 1].map(() => (budget.startFetch(), budget.allowsCall));
     assert.deepEqual(allowed, [true, false]);
     budget.endFetch(10);
     assert.deepEqual([budget.allowsCall, budget.pageBytes], [true, 90]);
-    budget.startCounts(3);
+    for (let call = 0; call < 3; call++) {
+      budget.startFetch();
+      budget.endFetch(0);
+    }
     assert.equal(budget.allowsCall, false);
-    assert.equal(new Budget(tuning, 5000, 100).allowsCall, true);
+    assert.equal(new Budget(limits, 5000, 100).allowsCall, true);
   });
 
   it('schedules a page when there is room, or when it is alone', () => {
-    const budget = new Budget(tuning, 0, 0);
+    const budget = new Budget(limits, 0, 0);
     assert.equal(budget.canCarry(500), true);
     budget.carry(60);
     assert.deepEqual([budget.canCarry(40), budget.canCarry(41)], [true, false]);

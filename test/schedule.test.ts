@@ -50,7 +50,7 @@ describe('shopify-bq schedule', () => {
 
     assert.equal(code, 0);
     assert.ok(stdout.includes(`SYNC_START=${cursor}`), stdout);
-    assert.match(stdout, new RegExp(`${id} was set aside`));
+    assert.match(stdout, new RegExp(`${id} was skipped`));
     assert.equal(await rig.cursor(), null);
     await assert.rejects(rig.client.schedule.getHandle(rig.stream.id('sync')).describe(), /not found/i);
   });

@@ -27,16 +27,16 @@ describe('shopify-bq skip', () => {
     });
   }
 
-  it('gets past an order that cannot be mapped, and refuses to undo what is not set aside', async () => {
+  it('gets past an order that cannot be mapped, and refuses to undo what is not skipped', async () => {
     const rig = await startRig();
     const bad = rig.orders.create({ line_items: null });
     const good = rig.orders.create();
     await rig.cli('skip', `https://admin.shopify.com/store/acme/orders/${bad}`, '--reason', 'broken');
-    assert.match((await rig.cli('sync')).stdout, new RegExp(`Set aside: ${bad}.*broken`));
+    assert.match((await rig.cli('sync')).stdout, new RegExp(`Skipped: ${bad}.*broken`));
     assert.deepEqual(await rig.storedIds(), [good]);
 
     const { code, stderr } = await rig.cli('skip', good, '--undo');
     assert.equal(code, 2);
-    assert.match(stderr, /is not set aside/);
+    assert.match(stderr, /is not skipped/);
   });
 });

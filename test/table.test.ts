@@ -3,7 +3,7 @@ import { gunzipSync } from 'node:zlib';
 import { BigQueryClient } from '../src/bigquery/client.js';
 import { insertInParts } from '../src/bigquery/insert.js';
 import { checkTable } from '../src/bigquery/table.js';
-import { columnTypes } from '../src/objects/definition.js';
+import { columnTypes } from '../src/objects/model/definition.js';
 import { orders } from '../src/objects/orders.js';
 import { listen } from './support/servers.js';
 

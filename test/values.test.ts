@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { LosslessNumber, parse } from 'lossless-json';
 import { lineItems, startShopify } from '../sandbox/index.js';
-import { columnTypes } from '../src/objects/definition.js';
+import { columnTypes } from '../src/objects/model/definition.js';
 import { OBJECTS } from '../src/objects/index.js';
-import { mapPage } from '../src/objects/rows.js';
-import { sameContent } from '../src/objects/same-content.js';
+import { mapPage } from '../src/objects/model/rows.js';
+import { sameContent } from '../src/objects/verify/same-content.js';
 import { readRows } from './support/books.js';
 import { afterTest } from './support/cleanup.js';
 import { failureOf, startRig } from './support/rig.js';
@@ -20,6 +20,7 @@ const source = {
   definition: OBJECTS.orders,
   shop: 'acme.myshopify.com',
   fetchedAt: '2026-04-01T00:00:00Z',
+  api: 'rest' as const,
   skipped: [],
 };
 const rowOf = (fields: object) => mapPage(JSON.stringify({ orders: [{ ...ORDER, ...fields }] }), source)[0]!.row;

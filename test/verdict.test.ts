@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { orders } from '../src/objects/orders.js';
-import { judge } from '../src/objects/verdict.js';
+import { judge } from '../src/objects/verify/verdict.js';
 import { absentColumns, surelyWithheld } from '../src/shopify/withheld.js';
 
 const TIME = '2026-01-01T00:00:00Z';
@@ -18,22 +18,22 @@ describe('A comparison of one record', () => {
     const withheld = absentColumns([{ id: 1, email: '' }], orders, 'rest', visibility);
     assert.deepEqual([withheld, surelyWithheld(withheld, orders)], [['shipping_country', 'shipping_province'], []]);
     assert.equal(surelyWithheld(['customer_email', ...withheld], orders).length, 3);
-    const { finding, mending } = verdictOn({ shipping_country: 'DE' }, { total: '2' }, { withheld });
-    assert.deepEqual([finding, mending.shipping_country], ['stale', 'DE']);
+    const { finding, repair } = verdictOn({ shipping_country: 'DE' }, { total: '2' }, { withheld });
+    assert.deepEqual([finding, repair.shipping_country], ['stale', 'DE']);
   });
 
   it('keeps extra fields of which a part is withheld', () => {
     const [stored, shown] = [{ extra: '{"phone":"1"}' }, { extra: '{"phone":null}' }];
     assert.equal(verdictOn(stored, shown, {}).finding, 'stale');
-    const { finding, mending } = verdictOn(stored, shown, { withheld: ['extra'] });
-    assert.deepEqual([finding, mending.extra], ['same', stored.extra]);
+    const { finding, repair } = verdictOn(stored, shown, { withheld: ['extra'] });
+    assert.deepEqual([finding, repair.extra], ['same', stored.extra]);
   });
 
   it('neither compares nor copies what SYNC_OMIT_EMAIL leaves out', () => {
     for (const scopes of [visibility.scopes, []]) {
       const omitting = { visibility: { ...visibility, scopes, omitEmail: true } };
-      const { finding, mending } = verdictOn({ customer_id: '7', customer_email: 'a@example.com' }, {}, omitting);
-      assert.deepEqual([finding, mending.customer_id, mending.customer_email], ['same', undefined, undefined]);
+      const { finding, repair } = verdictOn({ customer_id: '7', customer_email: 'a@example.com' }, {}, omitting);
+      assert.deepEqual([finding, repair.customer_id, repair.customer_email], ['same', undefined, undefined]);
     }
   });
 });

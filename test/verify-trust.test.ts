@@ -30,7 +30,8 @@ describe('A green verify', () => {
     );
     assert.deepEqual([json.coverage.content, json.coverage.deletions], ['all', 'all']);
     const queries = rig.bigquery.requests.filter(({ path }) => path.endsWith('/queries')).length;
-    assert.deepEqual([queries, json.billed], [3, { queries: 3, bytes: 3 * 10 * 2 ** 20 }]);
+    // The fourth reads the row that the tombstone must outrank.
+    assert.deepEqual([queries, json.billed], [4, { queries: 4, bytes: 4 * 10 * 2 ** 20 }]);
   });
 
   it('is not given to a sync that has stalled', async () => {
@@ -116,14 +117,20 @@ describe('A repair', () => {
     const rig = await startRig();
     const [id] = rig.seed(1);
     await rig.sync();
-    const hideOnce = () =>
-      rig.shopify.faults.add({ when: ({ query }) => 'ids' in query, run: { status: 200, body: { orders: [] } } });
-    hideOnce();
+    const hide = (times: number) =>
+      rig.shopify.faults.add({
+        when: ({ query }) => 'ids' in query,
+        times,
+        run: { status: 200, body: { orders: [] } },
+      });
+    hide(1);
+    assert.equal((await rig.verify({ repair: true })).differences, 0, 'One answer was believed.');
+    hide(2);
     assert.match((await failureOf(rig.verify({ repair: true }))).message, /but does not show it when asked by id/);
 
-    // Now it has left the range, so that only the second look by id can find it.
+    // Now it has left the range, so that only the last look by id can find it.
     rig.orders.refund(id!);
-    hideOnce();
+    hide(2);
     const { code, json } = await rig.cli('verify', '--repair', '--to', '1m', '--json');
     assert.deepEqual([code, json.deleted.count, json.repaired, await marked(rig)], [1, 1, 0, []]);
   });

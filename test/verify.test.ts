@@ -97,7 +97,7 @@ describe('shopify-bq verify', () => {
 
     const report = await rig.verify({ repair: true });
     assert.deepEqual([report.missing.sampleIds, report.differences, report.repaired], [[late], 1, 1]);
-    assert.match(report.warnings.join(), /cannot see or mend deleted orders.*orders_upgrade/);
+    assert.match(report.warnings.join(), /cannot see or mark deleted orders.*orders_upgrade/);
 
     await rig.bigquery.execute(readSql('orders_upgrade', rig.config.table));
     assert.equal((await rig.verify({ repair: true })).stale.count, 3);

@@ -1,55 +1,35 @@
 import { setMaxListeners } from 'node:events';
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import { messageOf, SyncError } from '../core/errors.js';
+import { type Explanation, partsOf, SyncError } from '../core/errors.js';
 import type { Target } from '../core/job.js';
+import { mapProse, render } from '../core/message.js';
 import { maskSecrets } from '../core/redact.js';
-import { addressed } from '../core/suggestions.js';
 import { alert } from './alerts/send.js';
 import { BULK_ACTIVITIES } from './bulk/index.js';
-import { check, count } from './check.js';
-import { compareStretch, markDeleted } from './verify/compare.js';
-import { begin, commit, fillGap, handOver, open, peekCursor, recordFailure } from './cursor/updates.js';
-import { compareDailySales } from './verify/daily-sales.js';
-import type { Shop } from './runtime/shop.js';
+import { check } from './check.js';
+import { begin, commit, fillGap, joinHistory, open, peekCursor, recordFailure } from './cursor/updates.js';
 import { confirmDeletions, listDeletions } from './deletions/tombstones.js';
 import { fetchPage } from './fetch-page.js';
-import { compare, findDeleted } from './former-verify.js';
-import { withHeartbeats } from './runtime/heartbeat.js';
 import { insertChunk } from './insert-chunk.js';
 import { checkLive, tendLive } from './live/checks.js';
-import { listIds } from './verify/list-ids.js';
 import { map } from './map.js';
-import { queryPart, queryUncovered, surveyTable } from './verify/stored.js';
+import { count, planSlices } from './paging/plan.js';
+import { withHeartbeats } from './runtime/heartbeat.js';
+import type { Shop } from './runtime/shop.js';
+import { compareRows } from './verify/compare.js';
+import { compareDailySales } from './verify/daily-sales.js';
+import { listIds } from './verify/list-ids.js';
+import { queryIdRange, queryUncovered, surveyTable } from './verify/stored.js';
 
-// These names are activity types, which histories store.
 const ACTIVITIES = {
-  begin,
-  check,
-  open,
-  count,
-  fetchPage,
-  map,
-  insertChunk,
-  commit,
-  recordFailure,
-  alert,
-  peekCursor,
-  fillGap,
-  handOver,
-  surveyTable,
-  queryPart,
-  listIds,
-  queryUncovered,
-  compareStretch,
-  markDeleted,
-  compareDailySales,
-  compare,
-  findDeleted,
-  listDeletions,
-  confirmDeletions,
-  checkLive,
-  tendLive,
+  ...{ check, fetchPage, map, insertChunk },
+  ...{ begin, open, commit, recordFailure, peekCursor, fillGap, joinHistory },
+  ...{ planSlices, count },
+  ...{ listDeletions, confirmDeletions },
+  ...{ surveyTable, queryIdRange, listIds, queryUncovered, compareRows, compareDailySales },
+  ...{ checkLive, tendLive },
   ...BULK_ACTIVITIES,
+  alert,
 };
 
 type Implementation = (shop: Shop, request: never) => unknown;
@@ -59,24 +39,25 @@ export type Activities = {
   ) => Promise<Awaited<ReturnType<(typeof ACTIVITIES)[Name]>>>;
 };
 
-/** A fresh failure with no cause, since a library's error may hold a whole request. */
-function toFailure(error: unknown, { shopify, config }: Shop): ApplicationFailure {
+/** A fresh failure with no cause, since a library's error may hold a whole request. The workflow reads its one detail. */
+function toFailure(error: unknown, { shopify, config }: Shop, object?: string): ApplicationFailure {
   if (error instanceof ApplicationFailure) return error;
-  const message = addressed(maskSecrets(messageOf(error), shopify.secrets), config.folder);
-  if (!(error instanceof SyncError)) return ApplicationFailure.create({ message, type: 'Unexpected' });
+  const known = error instanceof SyncError ? error : undefined;
+  const message = mapProse(partsOf(error), (text) => maskSecrets(text, shopify.secrets));
+  const explanation: Explanation = { type: known?.code ?? 'Unexpected', message, details: known?.details ?? [] };
   return ApplicationFailure.create({
-    message,
-    type: error.code,
-    nonRetryable: !error.retryable,
-    details: error.details,
+    message: render(message, { folder: config.folder, object }),
+    type: explanation.type,
+    nonRetryable: known?.retryable === false,
+    details: [explanation],
   });
 }
 
 /** `findShop` gives the clients of the shop with a key, which a request holds beside its object or in its job. */
 export function createActivities(findShop: (key: Target['shop']) => Shop): Activities {
   const bind = (implementation: Implementation) => async (request: never) => {
-    const { job, shop: key } = request as Partial<Target> & { job?: Target };
-    const shop = findShop(job?.shop ?? key);
+    const target = (request as { job?: Target }).job ?? (request as Target);
+    const shop = findShop(target.shop);
     const { cancellationSignal } = Context.current();
     // Each of a step's many calls waits on it, which Node would take for a leak.
     setMaxListeners(0, cancellationSignal);
@@ -87,7 +68,7 @@ export function createActivities(findShop: (key: Target['shop']) => Shop): Activ
       );
     } catch (error) {
       cancellationSignal.throwIfAborted();
-      throw toFailure(error, shop);
+      throw toFailure(error, shop, target.object);
     }
   };
   return Object.fromEntries(

@@ -2,8 +2,8 @@ import { insertIdOf, type SentLately } from '../core/sync/insert-ids.js';
 import { later } from '../core/instants.js';
 import type { Job } from '../core/job.js';
 import type { Chunk, Contents, Mapped, MapRules } from '../core/page.js';
-import type { Recent } from '../core/sync/fingerprints.js';
-import { fingerprintOf, type MappedRecord, mapPage, pickColumns } from '../objects/rows.js';
+import type { Fingerprints } from '../core/sync/fingerprints.js';
+import { fingerprintOf, type MappedRecord, mapPage, pickColumns } from '../objects/model/rows.js';
 import { definitionOf, type Shop, visibilityOf, writerOf } from './runtime/shop.js';
 import { inTurn } from './runtime/turns.js';
 
@@ -41,20 +41,20 @@ function mapNow(shop: Shop, page: PageOfJob, rules: MapRules): Mapped {
   const records = all.filter(({ excluded }) => !excluded);
   const excluded = page.job.filter && all.filter((record) => record.excluded).map(({ id }) => id);
   const rememberFromMs = rules.rememberFrom === undefined ? Infinity : Date.parse(rules.rememberFrom);
-  const recent: Recent = {};
+  const fingerprints: Fingerprints = {};
   const changed = records.filter(({ id, row, updatedAt }) => {
     const updatedAtMs = Date.parse(updatedAt);
-    if (updatedAtMs <= Date.parse(rules.deliveredUpTo?.[id] ?? '')) return false;
     const delivered = rules.delivered?.[id];
+    if (delivered === undefined && updatedAtMs <= Date.parse(rules.deliveredUpTo?.[id] ?? '')) return false;
     if (delivered === undefined && updatedAtMs < rememberFromMs) return true;
     const fingerprint = fingerprintOf({ ...row, updated_at: updatedAt, synced_at: null });
     const notBefore = rules.notBefore?.[id] ?? null;
     row.updated_at = later(notBefore, String(row.updated_at));
-    recent[id] = [fingerprint, Math.floor(Date.parse(later(notBefore, updatedAt)) / 1000)];
+    fingerprints[id] = [fingerprint, Math.floor(Date.parse(later(notBefore, updatedAt)) / 1000)];
     return fingerprint !== delivered;
   });
   const chunks = packRows(shop, page.job, changed, rules.bareIdsExcept);
-  return { unchanged: records.length - changed.length, recent, chunks, excluded };
+  return { unchanged: records.length - changed.length, fingerprints, chunks, excluded };
 }
 
 /** Turns a page into chunks of rows, without those that BigQuery has already or the filter excludes. */

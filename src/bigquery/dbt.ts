@@ -1,5 +1,5 @@
 // A dbt sources file for the tables and views, with the descriptions that they carry in BigQuery.
-import type { ObjectDefinition } from '../objects/definition.js';
+import type { ObjectDefinition } from '../objects/model/definition.js';
 import type { TableName } from './client.js';
 import { type Described, describeView } from './sql-files.js';
 

@@ -1,4 +1,4 @@
-import type { ObjectDefinition } from '../objects/definition.js';
+import type { ObjectDefinition } from '../objects/model/definition.js';
 
 /** A name as the files of sql/ write it, for `readSql` to fill in. */
 export function inDataset(member?: string): string {

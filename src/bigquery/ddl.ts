@@ -1,5 +1,5 @@
 // The SQL that follows from an object's columns. `npm run generate` writes it into sql/.
-import type { ObjectDefinition } from '../objects/definition.js';
+import type { ObjectDefinition } from '../objects/model/definition.js';
 import { createTable, described, inDataset } from './ddl-parts.js';
 import { mergeSql } from './merge.js';
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { SyncError } from '../core/errors.js';
 import { tryParse } from '../core/json.js';
+import { command } from '../core/message.js';
 import { excerpt, maskEmails } from '../core/redact.js';
 
 const ERROR_BODY = z.object({
@@ -59,8 +60,9 @@ export function statusError(status: number, body: string): SyncError {
     return new RequestTooLarge(`${answered}: the request is too large. Look for a proxy that limits uploads.${said}`);
   if (status === 401) return credentialsError(answered);
   if (status === 403) return new SyncError('BigQueryAccess', `${answered}. ${ROLES_REMEDY}${said}`);
-  return new SyncError(
-    'BigQueryRequest',
-    `${answered}. Check the BIGQUERY_ settings, and run shopify-bq doctor.${said}`,
-  );
+  return new SyncError('BigQueryRequest', [
+    `${answered}. Check the BIGQUERY_ settings, and run `,
+    command('doctor'),
+    `.${said}`,
+  ]);
 }

@@ -1,7 +1,8 @@
 import { SyncError } from '../core/errors.js';
+import { command } from '../core/message.js';
 import { excerpt, maskEmails } from '../core/redact.js';
 import type { Row } from '../core/writer.js';
-import type { ObjectDefinition } from '../objects/definition.js';
+import type { ObjectDefinition } from '../objects/model/definition.js';
 import { fullName, type TableName } from './client.js';
 import { ROLES_REMEDY, unavailableError } from './errors.js';
 import { type LoadFile, rowAt } from './load-file.js';
@@ -33,16 +34,20 @@ export async function loadError(
   const said = `\n  BigQuery says: ${excerpt(maskEmails(withoutValue(message)))}`;
   if (PASSING_REASONS.includes(reason)) return unavailableError(failed, said);
   if (reason === 'accessDenied') return new SyncError('BigQueryAccess', `${failed}. ${ROLES_REMEDY}${said}`);
-  if (reason === 'notFound') return new SyncError('BigQueryTable', `${failed}. Run shopify-bq doctor.${said}`);
+  if (reason === 'notFound') return new SyncError('BigQueryTable', [`${failed}. Run `, command('doctor'), `.${said}`]);
   if (reason !== 'invalid') return new SyncError('BigQueryLoad', `${failed}. Go on later, or with --via pages.${said}`);
 
   const [, position, complaint = ''] = ROW_POSITION.exec(message) ?? [];
-  const culprit = position === undefined ? undefined : await rowAt(file, Number(position));
-  if (!culprit) {
-    const remedy = `Run shopify-bq doctor. If that passes, go on with --via pages, which names the ${definition.singular}.`;
-    return new SyncError('BigQueryInsertErrors', `${failed}. BigQuery does not say which row. ${remedy}${said}`, [[]]);
+  const rejected = position === undefined ? undefined : await rowAt(file, Number(position));
+  if (!rejected) {
+    const remedy = [
+      'Run ',
+      command('doctor'),
+      `. If that passes, go on with --via pages, which names the ${definition.singular}.`,
+    ];
+    return new SyncError('BigQueryInsertErrors', [`${failed}. BigQuery does not say which row. `, remedy, said], [[]]);
   }
-  const rows = Object.assign(new Array<Row>(file.rows), { [culprit.index]: culprit.row });
-  const entry = { index: culprit.index, errors: [{ reason, location: '', message: withoutValue(complaint) }] };
+  const rows = Object.assign(new Array<Row>(file.rows), { [rejected.index]: rejected.row });
+  const entry = { index: rejected.index, errors: [{ reason, location: '', message: withoutValue(complaint) }] };
   return rejectionError([entry], rows, table, definition);
 }

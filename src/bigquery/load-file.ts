@@ -4,7 +4,7 @@ import { pipeline } from 'node:stream/promises';
 import { createGunzip, createGzip } from 'node:zlib';
 import split from 'split2';
 import type { Row } from '../core/writer.js';
-import type { ColumnType } from '../objects/definition.js';
+import type { ColumnType } from '../objects/model/definition.js';
 
 export interface LoadFile {
   chunks: Buffer[];

@@ -4,8 +4,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { SyncError } from '../core/errors.js';
 import { tryParse } from '../core/json.js';
-import type { LoadedPart } from '../core/bulk/exports.js';
-import type { ObjectDefinition } from '../objects/definition.js';
+import type { LoadedSlice } from '../core/bulk/exports.js';
+import { command } from '../core/message.js';
+import type { ObjectDefinition } from '../objects/model/definition.js';
 import { type BigQueryClient, fullName, type TableName, tablePath } from './client.js';
 import { statusError, unavailableError } from './errors.js';
 import { loadError } from './load-errors.js';
@@ -53,7 +54,7 @@ export class Load {
   ) {}
 
   /** Waits for the jobs of earlier tries, and gives the figures of the one that succeeded, if any. */
-  async findEarlier(): Promise<LoadedPart | undefined> {
+  async findEarlier(): Promise<LoadedSlice | undefined> {
     for (; this.index < MAX_JOBS; this.index++) {
       const job = await this.awaitJob();
       if (!job) return undefined;
@@ -64,7 +65,7 @@ export class Load {
   }
 
   /** The figures go into the job's labels, where a later try can read them without the file. */
-  async run(file: LoadFile, figures: LoadedPart): Promise<LoadedPart> {
+  async run(file: LoadFile, figures: LoadedSlice): Promise<LoadedSlice> {
     await this.upload(file, figures);
     const job = await this.awaitJob();
     if (!job) throw unavailableError('BigQuery does not show the load job that it has just accepted');
@@ -82,11 +83,11 @@ export class Load {
     const { client, table, signal } = this;
     const shape = z.object({ location: z.string() });
     const notFound = (): Error =>
-      new SyncError('BigQueryTable', `The table ${fullName(table)} no longer exists. Run shopify-bq doctor.`);
+      new SyncError('BigQueryTable', [`The table ${fullName(table)} no longer exists. Run `, command('doctor'), '.']);
     return (this.location ??= (await client.request({ path: tablePath(table), shape, signal, notFound })).location);
   }
 
-  private async upload({ chunks }: LoadFile, figures: LoadedPart): Promise<void> {
+  private async upload({ chunks }: LoadFile, figures: LoadedSlice): Promise<void> {
     const { project: projectId, dataset: datasetId, table: tableId } = this.table;
     const job = {
       jobReference: { projectId, jobId: this.jobId, location: await this.locate() },
@@ -132,7 +133,7 @@ export class Load {
     }
   }
 
-  private confirm({ configuration: { labels }, statistics }: Job): LoadedPart {
+  private confirm({ configuration: { labels }, statistics }: Job): LoadedSlice {
     const stored = statistics?.load?.outputRows ?? 0;
     if (stored === labels.rows) return labels;
     throw new SyncError(

@@ -1,5 +1,5 @@
 // The script that keeps a physical table equal to an object's view of newest rows.
-import type { ObjectDefinition } from '../objects/definition.js';
+import type { ObjectDefinition } from '../objects/model/definition.js';
 import { createTable, inDataset } from './ddl-parts.js';
 
 export function mergeSql(definition: ObjectDefinition): string {

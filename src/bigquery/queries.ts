@@ -44,8 +44,8 @@ export function newestRowsQuery(target: QueryTarget): string {
   return newest(target, 'IN UNNEST(@ids)');
 }
 
-/** Cuts the records of each standing into parts, in id order. It gives each part's size, last id and earliest times. */
-export function surveyQuery(target: QueryTarget, scope: Scope, partSize: number): string {
+/** Cuts the records of each standing into ranges of ids. It gives each range's size, last id and earliest times. */
+export function surveyQuery(target: QueryTarget, scope: Scope, rangeSize: number): string {
   const { idColumn, columns } = target;
   const updated = columns.includes('updated_at') ? 'updated_at' : 'CAST(NULL AS TIMESTAMP)';
   return `WITH newest AS (
@@ -55,7 +55,7 @@ SELECT ${idColumn} AS id, MIN(${standing(target, scope)}) AS standing, MIN(creat
 FROM newest
 GROUP BY ${idColumn}
 ), parts AS (
-SELECT *, FLOOR((ROW_NUMBER() OVER (PARTITION BY standing ORDER BY id) - 1) / ${partSize}) AS part
+SELECT *, FLOOR((ROW_NUMBER() OVER (PARTITION BY standing ORDER BY id) - 1) / ${rangeSize}) AS part
 FROM records
 )
 SELECT standing, COUNT(*) AS size, MAX(id) AS last_id, MIN(created) AS first_created, MIN(updated) AS first_updated
@@ -65,7 +65,7 @@ ORDER BY standing, last_id`;
 }
 
 /** The newest rows of one standing, for the ids above `@after` and up to `@last` INT64, in id order. */
-export function partQuery(target: QueryTarget, scope: Scope, wanted: 'inside' | 'outside'): string {
+export function idRangeQuery(target: QueryTarget, scope: Scope, wanted: 'inside' | 'outside'): string {
   return `WITH newest AS (
 ${newest(target, `> @after AND ${target.idColumn} <= @last`)}
 )
@@ -75,7 +75,7 @@ ORDER BY ${target.idColumn}`;
 }
 
 /**
- * Those of `@listed` ARRAY<STRING> that the parts inside the scope, which end at `@last` INT64, did not hold, sorted.
+ * Those of `@listed` ARRAY<STRING> that the id ranges inside the scope, which end at `@last` INT64, did not hold, sorted.
  * `@ids` ARRAY<INT64> repeats those that the id column can hold.
  * Each comes as `listed_id` beside its newest rows, or beside NULLs if the table has none.
  * Those of `@excluded` ARRAY<STRING>, which are among the listed, come only if the table has a row.

@@ -1,7 +1,8 @@
-import type { Blame } from '../core/rejected.js';
+import type { RejectedIds } from '../core/rejected.js';
 import { SyncError } from '../core/errors.js';
+import { command } from '../core/message.js';
 import type { Row } from '../core/writer.js';
-import { type ObjectDefinition, skipRemedy } from '../objects/definition.js';
+import { type ObjectDefinition, skipRemedy } from '../objects/model/definition.js';
 import { excerpt, maskEmails } from '../core/redact.js';
 import type { TableName } from './client.js';
 import type { InsertError } from './insert.js';
@@ -10,7 +11,7 @@ const MAX_LINES = 10;
 const MAX_ERRORS_PER_ROW = 5;
 const MAX_DETAILS_BYTES = 200_000;
 
-export function isCulprit({ errors }: InsertError): boolean {
+export function isRejected({ errors }: InsertError): boolean {
   return errors.length === 0 || errors.some(({ reason }) => reason !== 'stopped');
 }
 
@@ -36,7 +37,7 @@ function explain({ errors }: InsertError): string {
   return parts.join('; ') || 'no reason given';
 }
 
-/** The failure for a reply with `insertErrors`: culprits first, and bounded to fit a payload. */
+/** The failure for a reply with `insertErrors`: the rejected rows first, and bounded to fit a payload. */
 export function rejectionError(
   insertErrors: InsertError[],
   rows: Row[],
@@ -46,26 +47,30 @@ export function rejectionError(
   const idAt = (index: number): string => String(rows[index]?.[definition.idColumn] ?? 'unknown');
   const sorted = insertErrors
     .map((entry) => tidy(entry, definition.emailColumn && rows[entry.index]?.[definition.emailColumn]))
-    .sort((first, second) => Number(isCulprit(second)) - Number(isCulprit(first)) || first.index - second.index);
-  const culprits = sorted.filter(isCulprit);
-  const blamed = culprits.length > 0 ? culprits : sorted;
-  const stopped = sorted.length - blamed.length;
+    .sort((first, second) => Number(isRejected(second)) - Number(isRejected(first)) || first.index - second.index);
+  const rejected = sorted.filter(isRejected);
+  const named = rejected.length > 0 ? rejected : sorted;
+  const stopped = sorted.length - named.length;
   const others =
     stopped > 0
-      ? ` (${stopped} more ${stopped === 1 ? 'was' : 'were'} stopped because of ${blamed.length === 1 ? 'it' : 'them'})`
+      ? ` (${stopped} more ${stopped === 1 ? 'was' : 'were'} stopped because of ${named.length === 1 ? 'it' : 'them'})`
       : '';
-  const rest = blamed.slice(MAX_LINES).map(({ index }) => index);
+  const rest = named.slice(MAX_LINES).map(({ index }) => index);
   const lines = [
-    `BigQuery rejected ${blamed.length} of ${rows.length} rows for ${table.dataset}.${table.table}${others}.`,
-    ...blamed
+    `BigQuery rejected ${named.length} of ${rows.length} rows for ${table.dataset}.${table.table}${others}.`,
+    ...named
       .slice(0, MAX_LINES)
       .map((entry) => `  row ${entry.index}, ${definition.singular} ${idAt(entry.index)}: ${explain(entry)}`),
     ...(rest.length > 0 ? [`  and ${rest.length} more: rows ${excerpt(rest.join(', '), 1500)}`] : []),
-    `Run shopify-bq doctor to check the table. If that passes and this repeats, the ${definition.singular} is at fault.`,
-    skipRemedy(definition, idAt(blamed[0]?.index ?? 0)),
   ];
-  const blame: Blame = { culprits: culprits.filter(({ index }) => index in rows).map(({ index }) => idAt(index)) };
+  const remedy = [
+    '\nRun ',
+    command('doctor'),
+    ` to check the table. If that passes and this repeats, the ${definition.singular} is at fault.\n`,
+    skipRemedy(definition, idAt(named[0]?.index ?? 0)),
+  ];
+  const ids: RejectedIds = { culprits: rejected.filter(({ index }) => index in rows).map(({ index }) => idAt(index)) };
   let bytes = 0;
   const details = sorted.filter((entry) => (bytes += Buffer.byteLength(JSON.stringify(entry))) <= MAX_DETAILS_BYTES);
-  return new SyncError('BigQueryInsertErrors', lines.join('\n'), [details, blame]);
+  return new SyncError('BigQueryInsertErrors', [lines.join('\n'), remedy], [details, ids]);
 }

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { SyncError } from '../core/errors.js';
 import { SECOND_MS } from '../core/instants.js';
+import { command } from '../core/message.js';
 import { type BigQueryClient, type TableName, tablePath } from './client.js';
 
 const DATASET = z.object({ location: z.string() });
@@ -37,8 +38,12 @@ function namingRole(error: unknown, { project, dataset }: TableName, doing: stri
     : error.message.includes('bigquery.datasets.create')
       ? `roles/bigquery.user on the project ${project}`
       : `roles/bigquery.dataEditor on the dataset ${dataset}`;
-  const remedy = `Grant ${role}, or have someone who may do this run what shopify-bq sql prints.`;
-  return new SyncError('BigQueryAccess', [`BigQuery refused to ${doing}. ${remedy}`, ...said].join('\n'));
+  const remedy = [`Grant ${role}, or have someone who may do this run what `, command('sql'), ' prints.'];
+  return new SyncError('BigQueryAccess', [
+    `BigQuery refused to ${doing}. `,
+    remedy,
+    ...said.map((line) => `\n${line}`),
+  ]);
 }
 
 async function find<Shape>(

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import type { ObjectDefinition } from '../objects/definition.js';
+import type { ObjectDefinition } from '../objects/model/definition.js';
 import type { TableName } from './client.js';
 
 const FOLDER = new URL('.', import.meta.resolve('#sql/orders_raw.sql'));

@@ -1,10 +1,10 @@
 import type { InsertRow, Writer } from '../core/writer.js';
-import type { ObjectDefinition } from '../objects/definition.js';
-import { tooLargeError } from '../objects/rows.js';
+import type { ObjectDefinition } from '../objects/model/definition.js';
+import { tooLargeError } from '../objects/model/rows.js';
 import { batchRows, MAX_REQUEST_BYTES } from './batches.js';
 import type { BigQueryClient, TableName } from './client.js';
 import { insertInParts } from './insert.js';
-import { isCulprit, rejectionError } from './rejection.js';
+import { isRejected, rejectionError } from './rejection.js';
 
 /** Writes by streaming inserts. A batch is the finished body of one `insertAll` request. */
 export function createStreamWriter(
@@ -23,7 +23,7 @@ export function createStreamWriter(
     async write(body, signal) {
       const insertErrors = await insertInParts(client, table, body, signal);
       if (insertErrors.length === 0) return;
-      onRejected(insertErrors.filter(isCulprit).length);
+      onRejected(insertErrors.filter(isRejected).length);
       const rows = (JSON.parse(body.toString()) as { rows: InsertRow[] }).rows.map(({ json }) => json);
       throw rejectionError(insertErrors, rows, table, definition);
     },

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { SyncError } from '../core/errors.js';
 import { iso } from '../core/instants.js';
-import { type ColumnType, columnTypes, type ObjectDefinition } from '../objects/definition.js';
+import { type ColumnType, columnTypes, type ObjectDefinition } from '../objects/model/definition.js';
 import { type BigQueryClient, fullName, type TableName, tablePath } from './client.js';
 import { readSql } from './sql-files.js';
 import { expiryWarnings, partitionRiskOf, TABLE_OPTIONS } from './table-risks.js';

@@ -69,14 +69,14 @@ export async function planBackfill(
         'Add the scope to the app, or pass --allow-partial to load only what it shows.',
     );
   }
-  const hint = await reader.count(rangeOf('updated_at', from, to, iso(nowMs)), {}).catch(() => undefined);
-  const { via, reason } = await choose(config, stream, hint?.count, request.via);
+  const estimate = await reader.count(rangeOf('updated_at', from, to, iso(nowMs)), {}).catch(() => undefined);
+  const { via, reason } = await choose(config, stream, estimate?.count, request.via);
   const pace =
-    hint && via === 'pages'
-      ? `in about ${describeDuration((1000 * hint.count) / hint.recordsPerSecond)} at Shopify's rate limit`
+    estimate && via === 'pages'
+      ? `in about ${describeDuration((1000 * estimate.count) / estimate.recordsPerSecond)} at Shopify's rate limit`
       : 'as fast as Shopify exports them';
-  const size = hint
-    ? `About ${hint.count} ${object} to deliver, ${pace}.`
+  const size = estimate
+    ? `About ${estimate.count} ${object} to deliver, ${pace}.`
     : `Shopify could not count these ${object}, so there is no estimate.`;
   return { via, estimate: `${size}\nGoing by ${via === 'bulk' ? 'bulk export' : 'pages'}, because ${reason}.` };
 }

@@ -1,13 +1,13 @@
 import type { Client } from '@temporalio/client';
 import type { Config } from '../config/index.js';
 import { type Stream, taskQueueOf } from '../config/streams.js';
+import type { BackfillInput, BackfillReport } from '../core/backfill/run.js';
 import { SyncError } from '../core/errors.js';
 import type { Via } from '../core/bulk/exports.js';
-import { shellWord } from '../core/suggestions.js';
+import { command, render } from '../core/message.js';
 import { BEGINNING } from '../core/time-range.js';
 import { withClient } from '../temporal/connect.js';
 import { CursorHandle } from '../temporal/cursor-handle.js';
-import type { BackfillInput, BackfillReport } from '../workflows/backfill.js';
 import { planBackfill } from './backfill-plan.js';
 import { runWorkflow } from './follow.js';
 import { type CommonOptions, configOf, oneStreamOf, streamsOf } from './options.js';
@@ -36,9 +36,9 @@ function continuation(
   // A folder's flags are added to every suggested command.
   const config = options.member ? undefined : options.config;
   const values = { from, to: range.to?.at, object, via: via === 'bulk' ? via : options.via, config };
-  const flags = Object.entries(values).flatMap(([name, value]) => (value ? [`--${name} ${shellWord(value)}`] : []));
+  const flags = Object.entries(values).flatMap(([name, value]) => (value ? [`--${name}`, value] : []));
   const switches = [...(from ? [] : ['--all']), ...(options.allowPartial ? ['--allow-partial'] : [])];
-  return ['shopify-bq backfill', ...flags, ...switches].join(' ');
+  return render(command('backfill', ...flags, ...switches), { folder: options.member?.folder });
 }
 
 async function deliver(client: Client, config: Config, options: BackfillOptions, planned: Planned): Promise<Outcome> {
@@ -66,7 +66,7 @@ async function deliver(client: Client, config: Config, options: BackfillOptions,
 
 /** The command lost Temporal or its worker, so the object's run never began, or goes on unwatched. */
 function cutOff(options: BackfillOptions, planned: Planned, error: unknown): Outcome {
-  const { json, problems = [], ...outcome } = outcomeOfError(error);
+  const { json, problems = [], ...outcome } = outcomeOfError(error, options.member);
   const continueWith = continuation(options, planned);
   const remedy = `Unless the Web UI shows a backfill of ${planned.stream.object} running or completed, run: ${continueWith}`;
   return { ...outcome, json: { ...json, continueWith }, problems: [...problems, remedy] };

@@ -4,18 +4,18 @@ import { ROLES_REMEDY } from '../bigquery/errors.js';
 import { type CheckedTable, checkTable, mayInsert } from '../bigquery/table.js';
 import { filterWarning } from '../config/filter.js';
 import type { Config } from '../config/index.js';
-import { messageOf } from '../core/errors.js';
+import { partsOf } from '../core/errors.js';
 import { DAY_MS, iso } from '../core/instants.js';
 import { newTableWarnings } from '../core/cursor/table.js';
-import { aimed } from '../core/suggestions.js';
 import type { Row } from '../core/writer.js';
-import { withFilter } from '../objects/order-filter.js';
-import { mapPage } from '../objects/rows.js';
+import { withFilter } from '../objects/orders/filter.js';
+import { mapPage } from '../objects/model/rows.js';
 import { excerpt, maskEmails } from '../core/redact.js';
 import { readSchedule } from '../schedule.js';
 import { checkAccess, columnWarnings } from '../shopify/access.js';
 import { createShopify, type Shopify } from '../shopify/index.js';
 import { type Stream, taskQueueOf } from '../config/streams.js';
+import { command, type Message, render, type Subject } from '../core/message.js';
 import { connectionOptionsOf, withClient } from '../temporal/connect.js';
 import { CursorHandle } from '../temporal/cursor-handle.js';
 import { unrecordedFailure } from '../temporal/ended-runs.js';
@@ -30,16 +30,16 @@ interface Check {
   message: string;
   row?: Row;
 }
-type Note = (status: Check['status'], message: string, row?: Row) => void;
+type Note = (status: Check['status'], message: Message, row?: Row) => void;
 
 const COLOURS = { ok: 'green', warning: 'yellow', fault: 'red' } as const;
 const SAMPLE_AGES_MS = [DAY_MS, 3650 * DAY_MS];
 
 /** Collects what one examination notes. If it throws, that is its last note. */
-async function examine(name: string, work: (note: Note) => Promise<void>): Promise<Check[]> {
+async function examine(name: string, subject: Subject, work: (note: Note) => Promise<void>): Promise<Check[]> {
   const checks: Check[] = [];
-  const note: Note = (status, message, row) => checks.push({ name, status, message, row });
-  await work(note).catch((error: unknown) => note('fault', messageOf(error)));
+  const note: Note = (status, message, row) => checks.push({ name, status, message: render(message, subject), row });
+  await work(note).catch((error: unknown) => note('fault', partsOf(error)));
   return checks;
 }
 
@@ -108,10 +108,10 @@ async function examineBigQuery(
     (name) => definition.columns[name]?.need === 'standard' && !columns.includes(name),
   );
   if (lacking.length > 0) {
-    note(
-      'warning',
-      `The table lacks ${lacking.join(', ')}, which the views and verify use. To add them: shopify-bq sql orders_upgrade`,
-    );
+    note('warning', [
+      `The table lacks ${lacking.join(', ')}, which the views and verify use. To add them: `,
+      command('sql', `${stream.object}_upgrade`),
+    ]);
   }
   const unfilled = others.map((name) => {
     const type = definition.columns[name]?.type;
@@ -127,8 +127,7 @@ async function examineBigQuery(
   const cursor = await withClient(config, (client) =>
     new CursorHandle(client, stream, taskQueueOf(config)).read(),
   ).catch(() => undefined);
-  for (const warning of [...warnings, ...(cursor ? newTableWarnings(cursor, createdAt) : [])])
-    note('warning', aimed(warning, stream));
+  for (const warning of [...warnings, ...(cursor ? newTableWarnings(cursor, createdAt) : [])]) note('warning', warning);
   if (await mayInsert(bigquery, table)) note('ok', 'The credentials may insert rows.');
   else note('fault', `The credentials may not insert rows (bigquery.tables.updateData). ${ROLES_REMEDY}`);
 }
@@ -136,11 +135,11 @@ async function examineBigQuery(
 async function examineTemporal(note: Note, client: Client, config: Config, streams: Stream[]): Promise<void> {
   note('ok', `The server at ${connectionOptionsOf(config).address} answers.`);
   if (await hasWorker(client, config)) note('ok', `A worker is on the task queue ${taskQueueOf(config)}.`);
-  else note('fault', noWorkerError(config).message);
+  else note('fault', noWorkerError(config).parts);
   for (const stream of streams) {
     const schedule = await readSchedule(client, stream.id('sync'));
-    if (!schedule) note('fault', `${stream.object}: ${NO_SCHEDULE}`);
-    else if (schedule.taskQueue !== taskQueueOf(config)) note('fault', `${stream.object}: ${ELSEWHERE}`);
+    if (!schedule) note('fault', [`${stream.object}: `, NO_SCHEDULE]);
+    else if (schedule.taskQueue !== taskQueueOf(config)) note('fault', [`${stream.object}: `, ELSEWHERE]);
     else if (schedule.paused) note('warning', `${stream.object}: ${PAUSED}`);
     else note('ok', `The schedule syncs ${stream.object} next at ${schedule.nextRun ?? 'no time'}.`);
     const { runs } = await new CursorHandle(client, stream, taskQueueOf(config)).read();
@@ -163,18 +162,24 @@ export async function doctor(options: CommonOptions): Promise<Outcome> {
   const shopify = createShopify(config.shopify);
   const bigquery = new BigQueryClient(config.bigqueryOrigin, config.table.project, config.google);
   const live = config.live
-    ? (await import('../live/examine.js')).examinations(config, config.live, shopify, streams)
+    ? (await import('../live/doctor.js')).examinations(config, config.live, shopify, streams)
     : [];
   const tables = streams.map((stream) => ({ stream, table: checkTable(bigquery, stream.table, stream.definition) }));
   const examinations = await Promise.all([
     ...tables.map(({ stream, table }) =>
-      examine('Shopify', (note) => examineShopify(note, config, shopify, stream, table)),
+      examine('Shopify', { folder: config.folder, object: stream.object }, (note) =>
+        examineShopify(note, config, shopify, stream, table),
+      ),
     ),
     ...tables.map(({ stream, table }) =>
-      examine('BigQuery', (note) => examineBigQuery(note, config, bigquery, stream, table)),
+      examine('BigQuery', { folder: config.folder, object: stream.object }, (note) =>
+        examineBigQuery(note, config, bigquery, stream, table),
+      ),
     ),
-    examine('Temporal', (note) => withClient(config, (client) => examineTemporal(note, client, config, streams))),
-    ...live.map((examination) => examine('Webhooks', async (note) => note('ok', await examination()))),
+    examine('Temporal', config, (note) =>
+      withClient(config, (client) => examineTemporal(note, client, config, streams)),
+    ),
+    ...live.map((examination) => examine('Webhooks', config, async (note) => note('ok', await examination()))),
   ]);
   const checks = examinations.flat();
   return {

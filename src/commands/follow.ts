@@ -16,6 +16,7 @@ import type { Config } from '../config/index.js';
 import { SyncError } from '../core/errors.js';
 import { floorToSecond, iso } from '../core/instants.js';
 import { shopInputOf, type Stream } from '../config/streams.js';
+import { render } from '../core/message.js';
 import { runOptionsOf } from '../temporal/run-options.js';
 import { hasWorker, noWorkerError, WORKER_WAIT_MS } from '../temporal/workers.js';
 import type { Progress } from '../core/paging/scan.js';
@@ -102,7 +103,7 @@ async function watch(
       else if (Date.now() - last.atMs > STALL_MS) {
         last.atMs = Date.now();
         if (!(await hasWorker(client, config)))
-          sayOnce(`${noWorkerError(config).message} The run goes on once one is back.`);
+          sayOnce(`${render(noWorkerError(config).parts, config)} The run goes on once one is back.`);
       }
     } catch {
       sayOnce('Temporal is not answering. The run goes on once it is back.');

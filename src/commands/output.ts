@@ -2,9 +2,9 @@ import { styleText } from 'node:util';
 import { Duration } from 'luxon';
 import type { Skip } from '../core/cursor/state.js';
 import type { Config } from '../config/index.js';
-import { messageOf, SyncError } from '../core/errors.js';
+import { partsOf, SyncError } from '../core/errors.js';
+import { type Message, render, type Subject } from '../core/message.js';
 import { listIds } from '../core/redact.js';
-import { addressed } from '../core/suggestions.js';
 
 /** 0 is success, 1 a failed run or check, and 2 bad usage or settings. */
 export type ExitCode = 0 | 1 | 2;
@@ -17,20 +17,20 @@ export interface Outcome {
   problems?: string[];
 }
 
-export function explainError(error: unknown): { type: string; message: string } {
+export function explainError(error: unknown, subject: Subject = {}): { type: string; message: string } {
   const type = error instanceof SyncError ? error.code : 'Unexpected';
   const cause = error instanceof Error && error.cause instanceof Error ? `: ${error.cause.message}` : '';
-  return { type, message: messageOf(error) + cause };
+  return { type, message: render([partsOf(error), cause], subject) };
 }
 
-export function outcomeOfError(thrown: unknown): Outcome {
-  const error = explainError(thrown);
+export function outcomeOfError(thrown: unknown, subject?: Subject): Outcome {
+  const error = explainError(thrown, subject);
   return { exitCode: error.type === 'Usage' ? 2 : 1, json: { error }, lines: [], problems: [error.message] };
 }
 
 /** Says something on standard error while a command runs, and for which shop if there are several. */
-export function say({ folder }: Config, text: string): void {
-  console.error((folder?.amongOthers ? `${folder.name}: ` : '') + addressed(text, folder));
+export function say({ folder }: Config, message: Message): void {
+  console.error((folder?.amongOthers ? `${folder.name}: ` : '') + render(message, { folder }));
 }
 
 export function paint(style: 'red' | 'green' | 'yellow' | 'bold' | 'dim', text: string): string {
@@ -59,7 +59,7 @@ export function noticesOf({ warnings, skipped }: { warnings: string[]; skipped: 
     together.set(since, [...(together.get(since) ?? []), id]);
   }
   return [
-    ...[...together].map(([since, ids]) => `${paint('yellow', 'Set aside:')} ${listIds(ids)}, ${since}`),
+    ...[...together].map(([since, ids]) => `${paint('yellow', 'Skipped:')} ${listIds(ids)}, ${since}`),
     ...warnings.map((warning) => `${paint('yellow', 'Warning:')} ${warning}`),
   ];
 }

@@ -66,10 +66,10 @@ function createProgram(surroundings: Surroundings | undefined, finish: (outcome?
     });
   }
 
-  command('demo', 'run the whole pipeline on stand-ins for Shopify and BigQuery', async () =>
+  command('demo', 'run the whole pipeline on emulators for Shopify and BigQuery', async () =>
     (await import('./demo.js')).demo(),
   );
-  command('sandbox', 'leave stand-ins running, and write their settings to sandbox.env or --config', async (options) =>
+  command('sandbox', 'leave emulators running, and write their settings to sandbox.env or --config', async (options) =>
     (await import('./sandbox.js')).sandbox(options),
   )
     .option('--query <sql>', "query a running sandbox's tables, in BigQuery's SQL")
@@ -137,12 +137,12 @@ function createProgram(surroundings: Surroundings | undefined, finish: (outcome?
     .option('--repair', 'deliver what is missing or stale, and mark what is deleted')
     .option('--allow-mass-deletion', 'let --repair mark a share as deleted that is too large to believe');
   reporting(
-    command('skip [ids...]', 'set aside orders that fail every run', async (options, ids) =>
+    command('skip [ids...]', 'stop trying orders that fail every run', async (options, ids) =>
       oneShop(options, async (own) => (await import('./skip.js')).skip(ids, own)),
     ),
   )
     .option('--reason <text>', 'why; shown in every report until the skip is undone')
-    .option('--named', 'all that the last run named as at fault')
+    .option('--named', 'all that the last run named as rejected')
     .option('--undo', 'take it back, and run a sync that fetches the orders by id');
   reporting(
     command(

@@ -8,7 +8,7 @@ import { messageOf, SyncError } from '../core/errors.js';
 import { OBJECT_NAMES } from '../core/job.js';
 import { isLoopback } from '../core/network.js';
 import { excerpt } from '../core/redact.js';
-import { shellWord } from '../core/suggestions.js';
+import { shellWord } from '../core/message.js';
 import { type CommonOptions, configOf } from './options.js';
 import type { Outcome } from './output.js';
 import { planSetup } from './setup-plan.js';

@@ -1,7 +1,8 @@
 import type { Config } from '../config/index.js';
-import { messageOf, SyncError } from '../core/errors.js';
+import { partsOf, SyncError } from '../core/errors.js';
 import { floorToSecond, iso } from '../core/instants.js';
 import type { ObjectName } from '../core/job.js';
+import { render } from '../core/message.js';
 import { registerSchedules, retire } from '../schedule.js';
 import { withClient } from '../temporal/connect.js';
 import { readSubscribed, type Subscribed } from '../temporal/live-handle.js';
@@ -23,7 +24,10 @@ async function removeWebhooks(
     // A shop's file overrules the environment.
     const where = config.folder ? ` in ${config.folder.name}.env` : '';
     const remedy = `To try again, run this with SHOPIFY_WEBHOOK_URL=${former[0]?.url ?? config.live?.url ?? ''}${where}`;
-    return { changes: [], problems: [`The webhook subscriptions were not removed. ${messageOf(error)} ${remedy}`] };
+    return {
+      changes: [],
+      problems: [render(['The webhook subscriptions were not removed. ', partsOf(error), ` ${remedy}`], config)],
+    };
   }
 }
 
@@ -36,14 +40,14 @@ export function schedule(options: CommonOptions & { remove?: boolean }): Promise
   return withClient(config, async (client) => {
     if (!options.remove) {
       const changes = await registerSchedules(client, config);
-      const warnings = (await hasWorker(client, config)) ? [] : [noWorkerError(config).message];
+      const warnings = (await hasWorker(client, config)) ? [] : [render(noWorkerError(config).parts, config)];
       return { exitCode: 0, json: { changes, warnings }, lines: [...changes, ...warnings] };
     }
     const subscribed = await readSubscribed(client, config);
     const removed = await Promise.all(
       streams.map(async (stream) => {
-        const { cursor, skipped, refetch } = await retire(client, config, stream);
-        return { object: stream.object, cursor, undelivered: [...skipped, ...refetch].map(({ id }) => id) };
+        const { cursor, skipped, pending } = await retire(client, config, stream);
+        return { object: stream.object, cursor, undelivered: [...skipped, ...pending].map(({ id }) => id) };
       }),
     );
     const lines = removed.flatMap(({ object, cursor, undelivered }) => [
@@ -51,7 +55,7 @@ export function schedule(options: CommonOptions & { remove?: boolean }): Promise
         ? `Removed the sync of ${object}. It had no cursor.`
         : `Removed the sync of ${object}. Its cursor stood at ${cursor}.`,
       ...undelivered.map(
-        (id) => `${id} was set aside, and a new sync will not know. verify --repair --from can deliver it.`,
+        (id) => `${id} was skipped or pending, and a new sync will not know. verify --repair --from can deliver it.`,
       ),
     ]);
     const { changes, problems } = await removeWebhooks(

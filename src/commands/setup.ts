@@ -3,8 +3,8 @@ import { runStatement } from '../bigquery/setup.js';
 import { splitDescriptions } from '../bigquery/sql-files.js';
 import { checkTable } from '../bigquery/table.js';
 import { messageOf, SyncError } from '../core/errors.js';
+import { command, render } from '../core/message.js';
 import { excerpt } from '../core/redact.js';
-import { addressed } from '../core/suggestions.js';
 import type { CommonOptions } from './options.js';
 import { type ExitCode, explainError, noticesOf, type Outcome } from './output.js';
 import { type Plan, planSetup } from './setup-plan.js';
@@ -15,8 +15,11 @@ export interface SetupOptions extends CommonOptions {
   yes?: boolean;
 }
 
-const AFTER_UPGRADE =
-  'Rows that were already stored have NULL in the new columns. shopify-bq backfill --all fills them.';
+const AFTER_UPGRADE = [
+  'Rows that were already stored have NULL in the new columns. ',
+  command('backfill', '--all'),
+  ' fills them.',
+];
 
 function readLocation(text?: string): string | undefined {
   const location = text?.trim().toLowerCase();
@@ -68,15 +71,12 @@ export async function setup(options: SetupOptions): Promise<Outcome> {
     for (const plan of plans) {
       await carryOut(plan, done).catch((error: unknown) => faults.push({ config: plan.configs[0], error }));
       if (plan.steps.some(({ sql, doing }) => sql.startsWith('ALTER TABLE') && done.includes(doing)))
-        for (const { folder } of plan.configs) plan.warnings.push(addressed(AFTER_UPGRADE, folder));
+        for (const { folder } of plan.configs) plan.warnings.push(render(AFTER_UPGRADE, { folder }));
     }
   }
 
   const warnings = plans.flatMap((plan) => plan.warnings);
-  for (const { config, error } of faults) {
-    const { type, message } = explainError(error);
-    errors.push({ type, message: addressed(message, config.folder) });
-  }
+  for (const { config, error } of faults) errors.push(explainError(error, config));
   return {
     exitCode: Math.max(0, ...errors.map(({ type }) => (type === 'Usage' ? 2 : 1))) as ExitCode,
     json: { statements, done, warnings, error: errors[0], errors },

@@ -6,15 +6,11 @@ import type { Config } from '../config/index.js';
 import { readShop } from '../config/settings.js';
 import { SyncError } from '../core/errors.js';
 import { excerpt, listIds } from '../core/redact.js';
-import { addressed } from '../core/suggestions.js';
 import { type CommonOptions, configOf } from './options.js';
 import { type ExitCode, indent, type Outcome, outcomeOfError, paint } from './output.js';
 
 export type FaultyFile = Extract<ShopFile, { fault: SyncError }>;
 type Command<Options> = (options: Options) => Promise<Outcome> | Outcome;
-
-/** The fields of JSON output that hold our own sentences. */
-const SENTENCES = ['message', 'warnings', 'failure', 'lastFault', 'summary', 'continueWith', 'changes'];
 
 function isFolder(path: string): boolean {
   try {
@@ -68,25 +64,13 @@ export function shopsOf(options: CommonOptions): { configs: [Config, ...Config[]
   return { configs: [first, ...others], faulty };
 }
 
-async function attempt<Options extends CommonOptions>(
+function attempt<Options extends CommonOptions>(
   command: Command<Options>,
   options: Options,
   member: Member,
 ): Promise<Outcome> {
   const run = async (): Promise<Outcome> => command({ ...options, member });
-  const { exitCode, json, lines, problems = [] } = await run().catch(outcomeOfError);
-  const address = (text: string): string => addressed(text, member.folder);
-  const addressField = (key: string, value: unknown): unknown => {
-    if (!SENTENCES.includes(key)) return value;
-    const one = (item: unknown): unknown => (typeof item === 'string' ? address(item) : item);
-    return Array.isArray(value) ? value.map(one) : one(value);
-  };
-  return {
-    exitCode,
-    json: JSON.parse(JSON.stringify(json, addressField)) as object,
-    lines: lines.map(address),
-    problems: problems.map(address),
-  };
+  return run().catch((error: unknown) => outcomeOfError(error, member));
 }
 
 /** A complaint that several shops share, such as one about a flag, is printed once. */

@@ -2,9 +2,11 @@ import { WorkflowUpdateRPCTimeoutOrCancelledError } from '@temporalio/client';
 import { readObject } from '../config/settings.js';
 import { MAX_SKIPS } from '../core/cursor/skips.js';
 import { SyncError } from '../core/errors.js';
-import { MAX_PAGE_SIZE } from '../core/reader.js';
-import { isId } from '../objects/ids.js';
-import type { ObjectDefinition } from '../objects/definition.js';
+import { command } from '../core/message.js';
+import { absentIds } from '../core/paging/by-id.js';
+import { idsOf, rejectedIds } from '../core/sync/pending.js';
+import { isId } from '../objects/model/ids.js';
+import type { ObjectDefinition } from '../objects/model/definition.js';
 import { OBJECTS } from '../objects/index.js';
 import { excerpt, listIds } from '../core/redact.js';
 import type { Config } from '../config/index.js';
@@ -51,21 +53,16 @@ function readIds(typed: string[], { named, undo }: SkipOptions, definition: Obje
     throw new SyncError('Usage', '--named goes without ids, and without --undo.');
   if (!named && words.length === 0)
     throw new SyncError('Usage', 'Give one or more ids, or --named for all that the last run named.');
-  if (words.length > MAX_SKIPS) throw new SyncError('Usage', `At most ${MAX_SKIPS} can be set aside. Give fewer ids.`);
+  if (words.length > MAX_SKIPS) throw new SyncError('Usage', `At most ${MAX_SKIPS} can be skipped. Give fewer ids.`);
   return [...new Set(words.map((word) => readId(word, definition)))];
 }
 
 /** A mistyped id would be accepted, and the run would go on failing. */
 async function expectInShop(config: Config, { definition }: Stream, ids: string[]): Promise<void> {
   const reader = createShopify(config.shopify).readerOf(definition);
-  const unknown: string[] = [];
-  for (let index = 0; index < ids.length; index += MAX_PAGE_SIZE) {
-    const asked = ids.slice(index, index + MAX_PAGE_SIZE);
-    const found = await reader.existing(asked, {});
-    unknown.push(...asked.filter((id) => !found.includes(id)));
-  }
+  const unknown = await absentIds(reader, ids, {});
   if (unknown.length === 0) return;
-  const problem = `${config.shopify.shop} shows no ${definition.singular} with the id ${listIds(unknown)}, so nothing was set aside.`;
+  const problem = `${config.shopify.shop} shows no ${definition.singular} with the id ${listIds(unknown)}, so nothing was skipped.`;
   throw new SyncError(
     'Usage',
     `${problem} Give the long number from the failure, not a name like 1001, and check --object.`,
@@ -81,10 +78,14 @@ export function skip(typed: string[], options: SkipOptions): Promise<Outcome> {
   return withClient(config, async (client) => {
     if (!(await hasWorker(client, config))) throw noWorkerError(config);
     const cursor = new CursorHandle(client, stream, taskQueueOf(config));
-    const { culprits = [] } = await cursor.read();
-    const ids = options.named ? culprits : given;
+    const { pending } = await cursor.read();
+    const ids = options.named ? rejectedIds(pending) : given;
     if (ids.length === 0)
-      throw new SyncError('Usage', `The last sync of ${object} named no record. shopify-bq status shows how it ended.`);
+      throw new SyncError('Usage', [
+        `The last sync of ${object} named no record. `,
+        command('status'),
+        ' shows how it ended.',
+      ]);
     const subject = `${ids.length > 1 ? `${ids.length} ${object}:` : definition.singular} ${listIds(ids)}`;
     const json = { object, id: ids[0], ids };
     // Before the first run there is no cursor to tell a worker that was just killed from a live one.
@@ -98,16 +99,16 @@ export function skip(typed: string[], options: SkipOptions): Promise<Outcome> {
     if (reason === undefined) {
       await answered(() => cursor.update('unskip', { ids }));
       const synced = await syncNow(client, config, [stream]);
-      const note = `No longer set aside: ${subject}. Each run fetches by id what is due, until it is delivered.`;
+      const note = `No longer skipped: ${subject}. Every sync now reads ${ids.length > 1 ? 'them' : 'it'} by id, until one succeeds.`;
       return { ...synced, json: { ...json, skipped: false, ...synced.json }, lines: [note, ...synced.lines] };
     }
     await expectInShop(
       config,
       stream,
-      ids.filter((id) => !culprits.includes(id)),
+      ids.filter((id) => !idsOf(pending).includes(id)),
     );
     await answered(() => cursor.update('skip', { ids, reason }));
-    const note = `Set aside ${subject}. No run delivers ${ids.length > 1 ? 'them' : 'it'} until this is undone with --undo.`;
+    const note = `Skipped ${subject}. No run delivers ${ids.length > 1 ? 'them' : 'it'} until this is undone with --undo.`;
     return { exitCode: 0, json: { ...json, skipped: true, reason }, lines: [note] };
   });
 }

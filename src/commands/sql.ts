@@ -7,7 +7,7 @@ import { readObject } from '../config/settings.js';
 import { SyncError } from '../core/errors.js';
 import type { ObjectName } from '../core/job.js';
 import { excerpt } from '../core/redact.js';
-import type { ObjectDefinition } from '../objects/definition.js';
+import type { ObjectDefinition } from '../objects/model/definition.js';
 import { OBJECTS } from '../objects/index.js';
 import { type CommonOptions, readFlag } from './options.js';
 import type { Outcome } from './output.js';

@@ -3,7 +3,8 @@ import type { Client } from '@temporalio/client';
 import { Runtime } from '@temporalio/worker';
 import pMap from 'p-map';
 import type { Config } from '../config/index.js';
-import { addressed } from '../core/suggestions.js';
+import type { SyncError } from '../core/errors.js';
+import { render } from '../core/message.js';
 import { readSchedule, registerSchedules } from '../schedule.js';
 import { streamOf } from '../config/streams.js';
 import { connect, DEFAULT_ADDRESS } from '../temporal/connect.js';
@@ -37,8 +38,8 @@ async function ensureServer(config: Config): Promise<LocalServer | undefined> {
 
 async function scheduleAndRun(client: Client, config: Config): Promise<void> {
   const { logger } = Runtime.instance();
-  const onFault = ({ message }: Error): void => {
-    logger.error(addressed(message, config.folder), { shop: config.folder?.name });
+  const onFault = ({ parts }: SyncError): void => {
+    logger.error(render(parts, config), { shop: config.folder?.name });
   };
   for (const change of await registerSchedules(client, config, onFault)) logger.info(change);
   // A run now shows at once whether the set-up works, and makes up for the time that this was stopped.

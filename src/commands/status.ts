@@ -13,11 +13,14 @@ import { LiveHandle } from '../temporal/live-handle.js';
 import { hasWorker, noWorkerError } from '../temporal/workers.js';
 import type { Skip } from '../core/cursor/state.js';
 import type { RunRecord } from '../core/history/runs.js';
-import { describeLive } from './live-status.js';
+import { command, type Message, render, renderAll } from '../core/message.js';
+import { describeLive } from './status-live.js';
 import { type CommonOptions, configOf, readFlag, streamsOf } from './options.js';
 import { describeDuration, indent, noticesOf, type Outcome, paint } from './output.js';
 
 interface RunStatus extends RunRecord {
+  failure: string | null;
+  warnings: string[];
   /** What a running run is retrying. */
   lastFault: string | null;
 }
@@ -41,25 +44,36 @@ interface StreamStatus {
 const SHOWN_RUNS = 5;
 const COLOURS = { succeeded: 'green', failed: 'red', running: 'yellow' } as const;
 
-export const NO_SCHEDULE = 'There is no schedule, so nothing runs by itself. Run shopify-bq schedule.';
+export const NO_SCHEDULE = ['There is no schedule, so nothing runs by itself. Run ', command('schedule'), '.'];
 export const PAUSED = 'The schedule is paused. Unpause it in the Web UI, or with temporal schedule toggle.';
-export const ELSEWHERE =
-  'The schedule sends its runs to another task queue. If the shop has moved here, run shopify-bq schedule. If only the path of its folder differs, set SYNC_GROUP.';
+export const ELSEWHERE = [
+  'The schedule sends its runs to another task queue. After an upgrade, or if the shop has moved here, run ',
+  command('schedule'),
+  '. If only the path of its folder differs, set SYNC_GROUP.',
+];
 
 const ageMs = (time: string): number => Date.now() - Date.parse(time);
 
 async function statusOf(client: Client, config: Config, stream: Stream): Promise<StreamStatus> {
   const { cursor, succeededAt, skipped, ...state } = await new CursorHandle(client, stream, taskQueueOf(config)).read();
   const records = await currentRuns(client, state.runs);
-  const runs = await Promise.all(records.map(async (run) => ({ ...run, lastFault: await lastFaultOf(client, run) })));
+  const subject = { folder: config.folder, object: stream.object };
+  const runs = await Promise.all(
+    records.map(async (run) => ({
+      ...run,
+      failure: run.failure === null ? null : render(run.failure, subject),
+      warnings: renderAll(run.warnings, subject),
+      lastFault: await lastFaultOf(client, run),
+    })),
+  );
   const schedule = await readSchedule(client, stream.id('sync'));
   // A run that failed early has not seen all that the last success saw.
   const success = runs.findIndex(({ status }) => status === 'succeeded');
-  const warnings = new Set(runs.slice(0, success < 0 ? undefined : success + 1).flatMap((run) => run.warnings));
-  if (!schedule || schedule.paused) warnings.add(schedule ? PAUSED : NO_SCHEDULE);
-  if (schedule && schedule.taskQueue !== taskQueueOf(config)) warnings.add(ELSEWHERE);
+  const warnings: Message[] = runs.slice(0, success < 0 ? undefined : success + 1).flatMap((run) => run.warnings);
+  if (!schedule || schedule.paused) warnings.push(schedule ? PAUSED : NO_SCHEDULE);
+  if (schedule && schedule.taskQueue !== taskQueueOf(config)) warnings.push(ELSEWHERE);
   const failure = await unrecordedFailure(client, stream.id('sync'), state.runs);
-  if (failure) warnings.add(failure);
+  if (failure) warnings.push(failure);
   return {
     object: stream.object,
     shop: config.shopify.shop,
@@ -72,14 +86,14 @@ async function statusOf(client: Client, config: Config, stream: Stream): Promise
     runs,
     live: config.live && (await new LiveHandle(client, config, stream).read()),
     skipped,
-    warnings: [...warnings],
+    warnings: renderAll(warnings, subject),
   };
 }
 
-function describeRun({ startedAt, status, counts, failure, lastFault, resetFrom }: RunStatus): string {
+function describeRun({ startedAt, status, counts, failure, lastFault }: RunStatus): string {
   const figures = counts ? `  ${counts.read} read, ${counts.inserted} inserted, ${counts.unchanged} unchanged` : '';
   const line = `${startedAt.replace(/\.\d+/, '')}  ${paint(COLOURS[status], status)}${figures}`;
-  const notes = [resetFrom && `A reset of the run of ${resetFrom.replace(/\.\d+/, '')}.`, failure, lastFault];
+  const notes = [failure, lastFault];
   return indent([line, ...notes.flatMap((note) => (note ? indent(note) : []))].join('\n'), 4);
 }
 
@@ -104,7 +118,7 @@ export function status(options: CommonOptions & { maxAge?: string }): Promise<Ou
   return withClient(config, async (client) => {
     const worker = await hasWorker(client, config);
     const streams = await Promise.all(chosen.map((stream) => statusOf(client, config, stream)));
-    if (!worker) for (const { warnings } of streams) warnings.push(noWorkerError(config).message);
+    if (!worker) for (const { warnings } of streams) warnings.push(render(noWorkerError(config).parts, config));
     // The last success counts, not the cursor, which stands still in a quiet shop.
     const stale = streams.filter(
       ({ lastSuccess }) => maxAgeMs !== undefined && (lastSuccess === null || ageMs(lastSuccess) > maxAgeMs),

@@ -5,10 +5,11 @@ import type { Config } from '../config/index.js';
 import type { Stream } from '../config/streams.js';
 import { differingDayCount } from '../core/verify/daily-sales.js';
 import { SyncError } from '../core/errors.js';
+import type { VerifyInput } from '../core/verify/plan.js';
+import type { VerifyReport } from '../core/verify/report.js';
 import { describeIds } from '../core/verify/tally.js';
 import { OBJECTS } from '../objects/index.js';
 import { withClient } from '../temporal/connect.js';
-import type { VerifyInput, VerifyReport } from '../workflows/verify.js';
 import { runWorkflow } from './follow.js';
 import { type CommonOptions, configOf, oneStreamOf } from './options.js';
 import { noticesOf, type Outcome } from './output.js';
@@ -43,13 +44,11 @@ function totalsTable(report: VerifyReport): string[] {
 }
 
 function coverageOf({ coverage, billed, filter, object, by, from, to }: VerifyReport): string[] {
-  const range = `  range: ${by} from ${from} up to ${to}`;
-  if (!coverage || !billed) return [range];
   const stored =
     coverage.content === 'all' ? `all ${object} that the table holds` : `the stored ${object} in the range`;
   const megabytes = Math.ceil(billed.bytes / 1e6).toLocaleString('en');
   return [
-    range,
+    `  range: ${by} from ${from} up to ${to}`,
     `  covered: ${stored}, and Shopify's in the range${filter ? ` that match ${filter}` : ''}`,
     `  billed: ${megabytes} MB in ${billed.queries} ${billed.queries === 1 ? 'query' : 'queries'}`,
   ];
@@ -87,12 +86,12 @@ export async function verifyNow(
       problems: [`Verify failed (${error.type}).`, error.message],
     };
   }
-  const unmended = report.differences > report.repaired;
+  const remain = report.differences > report.repaired;
   const advice = request.repair
     ? 'Some differences remain, since Shopify answered in two ways about the same record. Run this again.'
-    : 'To mend the differences, run this again with --repair.';
-  const lines = [...describe(report), ...(unmended ? [advice] : [])];
-  return { exitCode: unmended || differingDayCount(report.days) > 0 ? 1 : 0, json: { workflowId, ...report }, lines };
+    : 'To fix the differences, run this again with --repair.';
+  const lines = [...describe(report), ...(remain ? [advice] : [])];
+  return { exitCode: remain || differingDayCount(report.days) > 0 ? 1 : 0, json: { workflowId, ...report }, lines };
 }
 
 export async function verify(options: VerifyOptions): Promise<Outcome> {

@@ -1,4 +1,4 @@
-import type { ObjectDefinition } from '../objects/definition.js';
+import type { ObjectDefinition } from '../objects/model/definition.js';
 
 /** Why an object cannot be read through GraphQL in this API version, if it cannot. */
 export function graphqlVersionFault(

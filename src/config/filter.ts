@@ -2,7 +2,7 @@
 // and what is sent is written afresh from them.
 import { closest, distance } from 'fastest-levenshtein';
 import { describeFilter, type Filter, type Term } from '../core/filter.js';
-import { FILTER_FIELDS } from '../objects/order-filter.js';
+import { FILTER_FIELDS } from '../objects/orders/filter.js';
 import { inputError } from './times.js';
 
 const MAX_LENGTH = 1000;

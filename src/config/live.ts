@@ -1,7 +1,7 @@
 import type { Route } from '../core/live/notices.js';
 import type { ObjectName } from '../core/job.js';
 import { isLoopback } from '../core/network.js';
-import { topicsOf } from '../objects/topics.js';
+import { topicsOf } from '../objects/live/topics.js';
 import type { Environment } from './environment.js';
 import type { Address, Settings } from './settings.js';
 

@@ -1,8 +1,9 @@
 import type { TableName } from '../bigquery/client.js';
 import type { Config } from './index.js';
-import type { ObjectDefinition } from '../objects/definition.js';
+import type { ObjectDefinition } from '../objects/model/definition.js';
 import type { Filter } from '../core/filter.js';
-import type { ObjectName } from '../core/job.js';
+import type { JobInput, ObjectName } from '../core/job.js';
+import { REVISION } from '../core/revision.js';
 import { OBJECTS } from '../objects/index.js';
 
 /** One kind of object of one shop, flowing into one table. Its names in Temporal are stored, and never change. */
@@ -31,17 +32,31 @@ export function shopKeyOf(config: Config): string {
   return keyOf(config, config.table);
 }
 
-/** What a workflow's input needs for a worker to find its shop. */
-export function shopInputOf(config: Config): { shop?: string } {
-  return config.folder ? { shop: shopKeyOf(config) } : {};
+/** What a workflow's input needs for a worker to find its shop, and for the run to suggest commands for it. */
+export function shopInputOf(config: Config): Pick<JobInput, 'shop' | 'folder'> {
+  const { folder } = config;
+  return { shop: folder && shopKeyOf(config), folder: folder && { path: folder.path, name: folder.name } };
 }
 
-/** The queue of a shop that runs alone. */
-export function loneQueueOf(config: Config): string {
-  return `shopify-bq:${shopKeyOf(config)}`;
+/** The name of a task queue under each revision of the workflows, the present one last. Revision 0 had no number. */
+function revisionsOf(name: string): string[] {
+  return Array.from({ length: REVISION + 1 }, (_, revision) => (revision === 0 ? name : `${name}@${revision}`));
+}
+
+/** The queues that a shop which runs alone has had. */
+export function loneQueuesOf(config: Config): string[] {
+  return revisionsOf(`shopify-bq:${shopKeyOf(config)}`);
 }
 
 /** All objects share a queue, hence a worker, hence one view of the shop's rate limit. So do a folder's shops. */
+function queuesOf(config: Config): string[] {
+  return config.folder ? revisionsOf(`shopify-bq-folder:${config.folder.group}`) : loneQueuesOf(config);
+}
+
 export function taskQueueOf(config: Config): string {
-  return config.folder ? `shopify-bq-folder:${config.folder.group}` : loneQueueOf(config);
+  return queuesOf(config)[REVISION] ?? '';
+}
+
+export function earlierQueuesOf(config: Config): string[] {
+  return queuesOf(config).slice(0, REVISION);
 }

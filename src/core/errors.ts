@@ -1,3 +1,5 @@
+import { type Message, render } from './message.js';
+
 /** The stable codes of failures. Each becomes the type of a Temporal failure, and has an entry in the runbook. */
 export type ErrorCode =
   | 'BigQueryAccess'
@@ -17,6 +19,7 @@ export type ErrorCode =
   | 'ShopifyRequest'
   | 'ShopifyThrottled'
   | 'ShopifyUnavailable'
+  | 'Superseded'
   | 'UnknownShop'
   | 'UnmappableRecord'
   | 'Usage'
@@ -25,16 +28,16 @@ export type ErrorCode =
 const PASSING: ErrorCode[] = ['BigQueryUnavailable', 'ShopifyThrottled', 'ShopifyUnavailable', 'WebhookUnavailable'];
 
 /**
- * A fault that the product understands. The message says what happened and what to do.
+ * A fault that the product understands. The message says what happened and what to do, and `parts` keeps its commands.
  * Only its first line is logged, so anything that may quote an order goes on later lines.
  */
 export class SyncError extends Error {
   constructor(
     readonly code: ErrorCode,
-    message: string,
+    readonly parts: Message,
     readonly details: unknown[] = [],
   ) {
-    super(message);
+    super(render(parts));
   }
 
   get retryable(): boolean {
@@ -45,10 +48,15 @@ export class SyncError extends Error {
 /** A failure as it crosses Temporal. */
 export interface Explanation {
   type: string;
-  message: string;
+  message: Message;
   details: unknown[];
 }
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
+}
+
+/** An error's message with its commands intact, for showing it or for quoting it in another. */
+export function partsOf(error: unknown): Message {
+  return error instanceof SyncError ? error.parts : messageOf(error);
 }

@@ -1,7 +1,6 @@
 import type { Filter } from './filter.js';
 import { MINUTE_MS, type Moment } from './instants.js';
-import type { Whereabouts } from './suggestions.js';
-import type { Tuning } from './tuning.js';
+import type { ShopFolder } from './message.js';
 
 export const OBJECT_NAMES = ['orders', 'products', 'customers', 'sales'] as const;
 export type ObjectName = (typeof OBJECT_NAMES)[number];
@@ -17,6 +16,8 @@ export interface Target {
 export interface JobInput extends Partial<Target> {
   /** How long one step's passing faults are retried. */
   retryForMs?: number;
+  /** Where whoever started the run has the shop's settings, for the commands that the run suggests. */
+  folder?: ShopFolder;
 }
 
 /** Where `overlapMs` and `start` are left out, the worker's settings count. */
@@ -30,19 +31,18 @@ export interface Job extends Target {
   retryForMs: number;
   /** Gives way to the scheduled sync, in Shopify's rate limit and in the task queue. */
   background: boolean;
-  /** The app's scopes, the table's columns and the tuning, as the run found them when it checked both ends. */
+  /** The app's scopes and the table's columns, as the run's check found them. */
   scopes: string[];
   columns: string[];
-  tuning?: Tuning;
   /** The worker's filter at that time, if one applies to the object. */
   filter?: Filter;
-  /** Where the worker has the shop's settings, for the commands that the run suggests. */
-  folder?: Whereabouts;
+  folder?: ShopFolder;
 }
 
-/** A job whose ends have not been checked yet. */
-export function jobOf({ shop, object = 'orders', retryForMs = 20 * MINUTE_MS }: JobInput, background: boolean): Job {
-  return { shop, object, retryForMs, background, scopes: [], columns: [] };
+/** A job whose table and app have not been checked yet. */
+export function jobOf(input: JobInput, background: boolean): Job {
+  const { shop, folder, object = 'orders', retryForMs = 20 * MINUTE_MS } = input;
+  return { shop, folder, object, retryForMs, background, scopes: [], columns: [] };
 }
 
 export function targetOf({ shop, object }: Target): Target {

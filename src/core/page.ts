@@ -1,22 +1,24 @@
-import type { SentLately } from './sync/insert-ids.js';
 import type { Job } from './job.js';
+import type { Message } from './message.js';
 import type { Api, Selection } from './reader.js';
-import type { Recent } from './sync/fingerprints.js';
+import type { Fingerprints } from './sync/fingerprints.js';
+import type { SentLately } from './sync/insert-ids.js';
 
 export interface FetchRequest {
   job: Job;
   selection: Selection;
   token: string | null;
   limit: number;
-  maxBytes: number;
+  /** How long to wait first, for the last second of the selection to pass. */
+  waitMs?: number;
 }
 
 /** A page's records as they cross Temporal. Only an activity can open them. */
 export interface Contents {
   packed: string;
   fetchedAt: string;
-  /** Whose shape the records have. Pages of release 0.1.0 do not say. */
-  api?: Api;
+  /** Whose shape the records have. */
+  api: Api;
   /** Records that were too large to carry. They fail the run, unless they are skipped. */
   oversized?: string[];
   /** Shopify's own time, if a record is dated after it. Such a row would outrank every later edit, so it gets this. */
@@ -32,14 +34,14 @@ export interface Page extends Contents {
   highest: string | null;
   lowest?: string;
   /** Those that lie outside the range that was asked for. They are delivered all the same. */
-  strays?: string[];
+  outOfWindow?: string[];
   /** On a page that was read by id: those asked for that Shopify did not show. Any others are yet to be asked for. */
   absent?: string[];
   /** On a page that has only ids: those that do not match the filter. */
   excluded?: string[];
   next: string | null;
   nextLimit: number;
-  warnings: string[];
+  warnings: Message[];
 }
 
 /** The rows of one request to BigQuery, as they cross Temporal. */
@@ -49,10 +51,11 @@ export interface Chunk {
 }
 
 export interface MapRules {
+  /** Records to leave out, which need not be mappable. */
   skipped: string[];
   /** By id, the fingerprints of rows that need not be sent again. */
   delivered?: Record<string, string>;
-  /** By id, the time up to which a record's versions need not be sent again. */
+  /** For records with no fingerprint: the time up to which their versions need not be sent again. */
   deliveredUpTo?: Record<string, string>;
   /** By id, the least `updated_at` that a changed row needs to outrank the stored one. */
   notBefore?: Record<string, string>;
@@ -64,7 +67,7 @@ export interface MapRules {
 
 export interface Mapped {
   unchanged: number;
-  recent: Recent;
+  fingerprints: Fingerprints;
   chunks: Chunk[];
   /** The ids that do not match the filter. */
   excluded?: string[];
@@ -72,4 +75,8 @@ export interface Mapped {
 
 export function contentsOf({ packed, fetchedAt, api, oversized, notAfter, withheld }: Contents): Contents {
   return { packed, fetchedAt, api, oversized, notAfter, withheld };
+}
+
+export function rowsIn(chunks: Chunk[]): number {
+  return chunks.reduce((sum, { rows }) => sum + rows, 0);
 }

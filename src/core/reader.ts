@@ -1,4 +1,5 @@
-import type { TimeRange } from './time-range.js';
+import type { Message } from './message.js';
+import type { SearchRange } from './time-range.js';
 
 export type Api = 'rest' | 'graphql';
 
@@ -11,7 +12,7 @@ export interface Call {
 }
 
 /** What to read: a range of time, or at most a page of ids. */
-export type Selection = TimeRange | { ids: string[] };
+export type Selection = SearchRange | { ids: string[] };
 
 export interface PageRequest {
   selection: Selection;
@@ -39,14 +40,14 @@ export interface RawPage {
   next: string | null;
   /** Columns that are NULL on this page because the app may not read them. */
   withheld: string[];
-  warnings: string[];
+  warnings: Message[];
 }
 
 export interface Count {
-  /** A separate read, so only a hint. */
+  /** A separate read, so only an estimate. */
   count: number;
   /** How many readers at once keep the rate limit busy, and how fast they can go. */
-  lanes: number;
+  concurrency: number;
   recordsPerSecond: number;
 }
 
@@ -59,7 +60,7 @@ export interface Grant {
 /** One object read through one API. */
 export interface Reader {
   grant: (call: Call) => Promise<Grant>;
-  count: (range: TimeRange, call: Call) => Promise<Count>;
+  count: (range: SearchRange, call: Call) => Promise<Count>;
   page: (request: PageRequest, call: Call) => Promise<RawPage | 'token-refused' | 'too-costly'>;
   /** Those of at most 250 ids that Shopify still has. */
   existing: (ids: string[], call: Call) => Promise<string[]>;

@@ -17,12 +17,9 @@ export function maskSecrets(text: string, secrets: Iterable<string>): string {
   return [...secrets].reduce((masked, secret) => masked.replaceAll(secret, '[secret]'), text);
 }
 
-/** Fits a service's own words on one short line of an error. A no-break space keeps them from passing for a command of ours. */
+/** Fits a service's own words on one short line of an error. */
 export function excerpt(text: string, maxLength = 300): string {
-  const line = text
-    .replace(/[\s\p{Cc}]+/gu, ' ')
-    .trim()
-    .replaceAll('shopify-bq ', 'shopify-bq\u00a0');
+  const line = text.replace(/[\s\p{Cc}]+/gu, ' ').trim();
   return (line.length > maxLength ? `${line.slice(0, maxLength)}…` : line).toWellFormed();
 }
 

@@ -1,38 +1,40 @@
-// A culprit is a record that cannot be delivered: BigQuery rejects its row, or it cannot be mapped or carried.
+// A record is rejected when it cannot be delivered: BigQuery refuses its row, or it is unmappable or too large.
 import type { Explanation } from './errors.js';
 import type { ObjectName } from './job.js';
+import { command, type Message } from './message.js';
 import { listIds } from './redact.js';
 
-/** The last of a failure's details, if some records are at fault. It may name none, when BigQuery blames none. */
-export interface Blame {
+/** The last of a rejection's details. The list is empty if BigQuery names no row. Users' programs read this key. */
+export interface RejectedIds {
   culprits: string[];
 }
 
-export function culpritsOf({ details }: Pick<Explanation, 'details'>): string[] | undefined {
-  return (details.at(-1) as Partial<Blame> | null | undefined)?.culprits;
+/** Gives `undefined` for a failure that is no rejection, such as an outage. */
+export function rejectedIdsOf({ details }: Pick<Explanation, 'details'>): string[] | undefined {
+  return (details.at(-1) as Partial<RejectedIds> | null | undefined)?.culprits;
 }
 
-/** A rejection leads over a fault of any other kind, and otherwise the first does. */
-export function leadingFault(first: Explanation | undefined, next: Explanation): Explanation {
-  const isRejection = ({ type }: Explanation): boolean => type === 'BigQueryInsertErrors';
-  return first && (isRejection(first) || !isRejection(next)) ? first : next;
+/** Which of two rejections a run reports: the first, but `insertErrors` before any other kind. */
+export function leadingRejection(first: Explanation | undefined, next: Explanation): Explanation {
+  const isFromBigQuery = ({ type }: Explanation): boolean => type === 'BigQueryInsertErrors';
+  return first && (isFromBigQuery(first) || !isFromBigQuery(next)) ? first : next;
 }
 
 /**
- * One failure for a whole run: its leading fault, with every culprit in the details and the first few in the message.
- * `ending` is what stopped the run, which may be an outage that came later.
+ * One failure for a whole run: its leading rejection, with every rejected id in the details and the first few in the
+ * message. `ending` is what stopped the run, which may be an outage that came later.
  */
-export function namingAll(
-  fault: Explanation,
-  culprits: string[],
+export function withAllRejected(
+  rejection: Explanation,
+  ids: string[],
   object: ObjectName,
   ending: Explanation,
 ): Explanation {
-  const details = [...fault.details.slice(0, -1), { culprits } satisfies Blame];
-  const all = [
-    `In all, ${culprits.length} ${object} are at fault: ${listIds(culprits)}.`,
-    `To set them all aside: shopify-bq skip --named${object === 'orders' ? '' : ` --object ${object}`} --reason TEXT`,
+  const details = [...rejection.details.slice(0, -1), { culprits: ids } satisfies RejectedIds];
+  const all: Message = [
+    `\nIn all, ${ids.length} ${object} were rejected: ${listIds(ids)}.\nTo skip them all: `,
+    command('skip', '--named', '--reason', 'TEXT'),
   ];
-  const after = culpritsOf(ending) ? [] : [`The run then stopped early. ${ending.message}`];
-  return { ...fault, message: [fault.message, ...(culprits.length > 1 ? all : []), ...after].join('\n'), details };
+  const outage = rejectedIdsOf(ending) ? [] : ['\nThe run then stopped early. ', ending.message];
+  return { ...rejection, message: [rejection.message, ids.length > 1 ? all : [], outage], details };
 }

@@ -1,24 +1,24 @@
 import type { Logger } from '@temporalio/common';
 import type { Shop } from '../activities/runtime/shop.js';
 import { streamOf } from '../config/streams.js';
-import type { Hint, Topic } from '../core/live/notices.js';
-import { topicsOf } from '../objects/topics.js';
-import { hintOf, type Webhook } from '../shopify/webhook.js';
+import type { ChangeNotice, Topic } from '../core/live/notices.js';
+import { topicsOf } from '../objects/live/topics.js';
+import { noticeOf, type Webhook } from '../shopify/webhook.js';
 import { LiveHandle } from '../temporal/live-handle.js';
 import { Batcher } from './batcher.js';
 
 export type Outcome = 'taken' | 'ignored' | 'malformed' | 'refused' | 'failed';
 
-/** Temporal Cloud bills each signal. This holds a worker to ten a second for each object, however many hints come. */
+/** Temporal Cloud bills each signal. This holds a worker to ten a second for each object, however many notices come. */
 const SIGNALS = { maxItems: 1000, pauseMs: 100 };
 const OUTCOMES: Outcome[] = ['taken', 'ignored', 'malformed', 'refused', 'failed'];
 
-/** Where both ways in meet: turns one shop's webhooks into hints, and hands them to its live workflows. */
+/** Where both ways in meet: turns one shop's webhooks into notices, and hands them to its live workflows. */
 export class Intake {
   /** The shop's myshopify.com domain, and the secrets that may sign its webhooks. */
   readonly shop: string;
   readonly secrets: string[];
-  private readonly streams: { topics: Topic[]; signals: Batcher<Hint> }[];
+  private readonly streams: { topics: Topic[]; signals: Batcher<ChangeNotice> }[];
   private readonly metrics: Shop['metrics'];
 
   constructor(
@@ -30,9 +30,9 @@ export class Intake {
     this.metrics = metrics;
     this.streams = config.objects.map((object) => {
       const handle = new LiveHandle(temporal, config, streamOf(config, object));
-      const send = (hints: Hint[]): Promise<void> =>
-        handle.send(hints).catch((error: unknown) => {
-          logger.warn('Temporal did not take some hints, which will be sent again', { object, error });
+      const send = (notices: ChangeNotice[]): Promise<void> =>
+        handle.send(notices).catch((error: unknown) => {
+          logger.warn('Temporal did not take some notices, which will be sent again', { object, error });
           throw error;
         });
       return { topics: topicsOf(object), signals: new Batcher(send, SIGNALS) };
@@ -41,7 +41,7 @@ export class Intake {
     for (const outcome of OUTCOMES) metrics.webhooks.add(0, { outcome });
   }
 
-  /** Gives `taken` only once Temporal has the hint. */
+  /** Gives `taken` only once Temporal has the notice. */
   async take(webhook: Webhook): Promise<Outcome> {
     const outcome = await this.pass(webhook);
     this.metrics.webhooks.add(1, { outcome });
@@ -56,12 +56,12 @@ export class Intake {
   private async pass(webhook: Webhook): Promise<Outcome> {
     const topic = this.streams.flatMap(({ topics }) => topics).find(({ name }) => name === webhook.topic);
     if (!topic) return 'ignored';
-    const hint = hintOf(webhook, topic);
-    if (!hint) {
+    const notice = noticeOf(webhook, topic);
+    if (!notice) {
       this.logger.warn(`A webhook of ${topic.name} has no id at ${topic.idPath}, so it is left to the hourly run`);
       return 'malformed';
     }
-    const sent = this.streams.filter(({ topics }) => topics.includes(topic)).map(({ signals }) => signals.add(hint));
+    const sent = this.streams.filter(({ topics }) => topics.includes(topic)).map(({ signals }) => signals.add(notice));
     return Promise.all(sent).then(
       () => 'taken',
       () => 'failed',

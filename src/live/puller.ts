@@ -7,7 +7,7 @@ import type { PubSub } from './pubsub.js';
 /** Google's emulator answers an empty pull at once, and the service itself may. */
 const PAUSE_WHEN_EMPTY_MS = 250;
 
-/** Shopify promises no signature here. Only who may publish to the topic can send, and a message is only a hint. */
+/** Shopify promises no signature here. Only who may publish to the topic can send, and a message is only a notice. */
 async function pullOnce(pubsub: PubSub, intakes: Intake[], signal: AbortSignal): Promise<number> {
   const messages = await pubsub.pull(signal);
   const done = await Promise.all(

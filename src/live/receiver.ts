@@ -19,7 +19,7 @@ export const IGNORED = 'Ignored: this topic is not synced.';
 
 /** The worst outcome first. */
 const ANSWERS: [Outcome, Answer][] = [
-  ['failed', [503, 'Temporal did not take the hint. Send it again.']],
+  ['failed', [503, 'Temporal did not take the notice. Send it again.']],
   ['malformed', [400, 'The body names no record.']],
   ['taken', [200, 'Taken.']],
   ['ignored', [200, IGNORED]],

@@ -1,6 +1,16 @@
-import { extra, field, filled, firstText, globalId, list, lowerCase, required, versionColumns } from './columns.js';
-import { defineObject } from './definition.js';
-import { type Money, restAmount } from './graphql-values.js';
+import {
+  extra,
+  field,
+  filled,
+  firstText,
+  globalId,
+  list,
+  lowerCase,
+  required,
+  versionColumns,
+} from './model/columns.js';
+import { defineObject } from './model/definition.js';
+import { type Money, restAmount } from './model/graphql-values.js';
 
 const AMOUNT_SPENT = 'amountSpent { amount currencyCode }';
 const { updated_at, ...stamps } = versionColumns(required);

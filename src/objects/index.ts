@@ -1,6 +1,6 @@
 import type { ObjectName } from '../core/job.js';
 import { customers } from './customers.js';
-import type { ObjectDefinition } from './definition.js';
+import type { ObjectDefinition } from './model/definition.js';
 import { orders } from './orders.js';
 import { products } from './products.js';
 import { sales } from './sales.js';

@@ -14,11 +14,11 @@ import {
   shopMoney,
   standard,
   versionColumns,
-} from './columns.js';
-import { defineObject, type Resource, type Visibility } from './definition.js';
-import { restAmount } from './graphql-values.js';
-import { localId } from './ids.js';
-import { LINE_ITEMS, restLineItem } from './line-items.js';
+} from './model/columns.js';
+import { defineObject, type Resource, type Visibility } from './model/definition.js';
+import { restAmount } from './model/graphql-values.js';
+import { localId } from './model/ids.js';
+import { LINE_ITEMS, restLineItem } from './orders/line-items.js';
 
 export const ORDERS: Resource = {
   name: 'orders',

@@ -1,7 +1,17 @@
 import type { JsonObject } from '../core/json.js';
-import { extra, field, filled, globalId, lengthOf, list, lowerCase, required, versionColumns } from './columns.js';
-import { type ChildList, defineObject } from './definition.js';
-import { jsonId } from './ids.js';
+import {
+  extra,
+  field,
+  filled,
+  globalId,
+  lengthOf,
+  list,
+  lowerCase,
+  required,
+  versionColumns,
+} from './model/columns.js';
+import { type ChildList, defineObject } from './model/definition.js';
+import { jsonId } from './model/ids.js';
 
 interface VariantNode extends JsonObject {
   id: string;

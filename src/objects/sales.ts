@@ -1,9 +1,19 @@
 import type { JsonObject } from '../core/json.js';
-import { CELL_TYPES } from './cells.js';
-import { extra, field, filled, globalId, list, required, shopMoney, timeZone, versionColumns } from './columns.js';
-import { type ChildList, defineObject } from './definition.js';
-import { type Money, restAmount } from './graphql-values.js';
-import { jsonId } from './ids.js';
+import { CELL_TYPES } from './model/cells.js';
+import {
+  extra,
+  field,
+  filled,
+  globalId,
+  list,
+  required,
+  shopMoney,
+  timeZone,
+  versionColumns,
+} from './model/columns.js';
+import { type ChildList, defineObject } from './model/definition.js';
+import { type Money, restAmount } from './model/graphql-values.js';
+import { jsonId } from './model/ids.js';
 import { ORDERS } from './orders.js';
 
 type ShopMoney = Record<'shopMoney', Money>;

@@ -1,7 +1,8 @@
 import { SyncError } from '../core/errors.js';
 import { DAY_MS } from '../core/instants.js';
-import type { ObjectDefinition, Visibility } from '../objects/definition.js';
-import { isAskedFor } from '../objects/selection.js';
+import { command, type Message } from '../core/message.js';
+import type { ObjectDefinition, Visibility } from '../objects/model/definition.js';
+import { isAskedFor } from '../objects/model/selection.js';
 import type { ShopifyOptions } from './session.js';
 import type { Call, Grant, Reader } from '../core/reader.js';
 
@@ -21,7 +22,7 @@ export function columnWarnings(
   { name, columns: declared, resource }: ObjectDefinition,
   { scopes, columns }: Pick<Visibility, 'scopes' | 'columns'>,
   { omitEmail, extraFields }: ShopifyOptions,
-): string[] {
+): Message[] {
   const unscoped = columns.flatMap((each) => {
     const column = declared[each];
     if (!column?.scope || scopes.includes(column.scope)) return [];
@@ -29,8 +30,8 @@ export function columnWarnings(
     return wanted ? [`The app lacks ${column.scope}, so ${each} is NULL. Add the scope to the app.`] : [];
   });
   if (!extraFields?.queries[resource.type] || columns.includes('extra')) return unscoped;
-  const remedy = `To add it: shopify-bq sql ${name}_upgrade`;
-  return [...unscoped, `SYNC_EXTRA_FIELDS is set, but the table of ${name} has no JSON column extra. ${remedy}`];
+  const remedy = ['To add it: ', command('sql', `${name}_upgrade`)];
+  return [...unscoped, [`SYNC_EXTRA_FIELDS is set, but the table of ${name} has no JSON column extra. `, remedy]];
 }
 
 export async function checkAccess(reader: Reader, { name, resource }: ObjectDefinition, call: Call): Promise<Access> {

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { SyncError } from '../core/errors.js';
 import { isObject, type JsonObject } from '../core/json.js';
 import { type Call, MAX_PAGE_SIZE } from '../core/reader.js';
-import type { ChildSelection, NodeSelection } from '../objects/selection.js';
+import type { ChildSelection, NodeSelection } from '../objects/model/selection.js';
 import { malformedError } from './errors.js';
 import type { GraphqlClient } from './graphql-client.js';
 

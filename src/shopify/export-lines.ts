@@ -1,6 +1,6 @@
 // Joins the lines of an export into records, each with its child lists as arrays, as a page has them.
 import { isObject, type JsonObject, tryParse } from '../core/json.js';
-import type { NodeSelection } from '../objects/selection.js';
+import type { NodeSelection } from '../objects/model/selection.js';
 import { listMarker } from './export-query.js';
 
 /** The file of an export cannot be used. The message completes "The export ...", and quotes nothing of the file. */

@@ -1,5 +1,5 @@
 // Writes a selection as a bulk query.
-import type { NodeSelection } from '../objects/selection.js';
+import type { NodeSelection } from '../objects/model/selection.js';
 
 /** A child's line names only its parent. So where a parent has several lists, the children of each carry a key. */
 export function listMarker({ children }: NodeSelection, index: number): string | undefined {

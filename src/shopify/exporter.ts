@@ -3,10 +3,10 @@ import { hash } from 'node:crypto';
 import { z } from 'zod';
 import { SyncError } from '../core/errors.js';
 import { type Call, MAX_PAGE_SIZE } from '../core/reader.js';
-import type { TimeRange } from '../core/time-range.js';
-import type { Resource } from '../objects/definition.js';
-import { localId } from '../objects/ids.js';
-import type { NodeSelection } from '../objects/selection.js';
+import type { SearchRange } from '../core/time-range.js';
+import type { Resource } from '../objects/model/definition.js';
+import { localId } from '../objects/model/ids.js';
+import type { NodeSelection } from '../objects/model/selection.js';
 import { CONNECTION } from './child-lists.js';
 import { malformedError, quote } from './errors.js';
 import { exportQuery } from './export-query.js';
@@ -50,7 +50,7 @@ export class Exporter {
   ) {}
 
   /** Gives the export's id, or null if all of the app's slots are taken. */
-  async start(label: string[], range: TimeRange, selection: NodeSelection, call: Call): Promise<string | null> {
+  async start(label: string[], range: SearchRange, selection: NodeSelection, call: Call): Promise<string | null> {
     const mutation = `mutation ($query: String!) {
       bulkOperationRunQuery(query: $query, groupObjects: true) { bulkOperation { id } userErrors { code message } } }`;
     const labelled = { ...selection, fields: `${aliasOf(label)}: __typename ${selection.fields}` };
@@ -90,7 +90,7 @@ export class Exporter {
   }
 
   /** The ids in a range, by ordinary pages, to check an export against. */
-  async *listIds(range: TimeRange, call: Call): AsyncGenerator<string> {
+  async *listIds(range: SearchRange, call: Call): AsyncGenerator<string> {
     const { name } = this.resource;
     const query = `query ($after: String, $search: String!) {
       ${name}(first: ${MAX_PAGE_SIZE}, after: $after, query: $search, sortKey: UPDATED_AT) {

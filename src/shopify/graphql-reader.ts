@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import type { JsonObject } from '../core/json.js';
 import type { Call, PageRequest, RawPage, Reader } from '../core/reader.js';
-import type { TimeRange } from '../core/time-range.js';
-import { versionOf } from '../objects/cells.js';
-import type { ObjectDefinition, Resource } from '../objects/definition.js';
-import { localId } from '../objects/ids.js';
-import { graphqlSelection, type NodeSelection } from '../objects/selection.js';
+import type { SearchRange } from '../core/time-range.js';
+import { versionOf } from '../objects/model/cells.js';
+import type { ObjectDefinition, Resource } from '../objects/model/definition.js';
+import { localId } from '../objects/model/ids.js';
+import { graphqlSelection, type NodeSelection } from '../objects/model/selection.js';
 import { CONNECTION, connectionText, NODE, nodeText, withWholeLists } from './child-lists.js';
 import { malformedError } from './errors.js';
 import { type GraphqlClient, QueryRefusal } from './graphql-client.js';
@@ -34,7 +34,7 @@ export function expect<Shape>(shape: z.ZodType<Shape>, value: unknown, content: 
 }
 
 /** Without the quotes Shopify misreads the times, and still answers. */
-export function searchOf({ from, to }: TimeRange, field: string, { search }: Resource): string {
+export function searchOf({ from, to }: SearchRange, field: string, { search }: Resource): string {
   return `${field}:>='${from}' AND ${field}:<='${to}'${search ? ` AND ${search}` : ''}`;
 }
 
@@ -68,7 +68,7 @@ export function createGraphqlReader(session: Session, client: GraphqlClient, def
     return { nodes, next: pageInfo, nowMs: clockOf(reply), warnings, denied };
   }
 
-  async function countOf(range: TimeRange, call: Call): Promise<number> {
+  async function countOf(range: SearchRange, call: Call): Promise<number> {
     const query = `query ($search: String!) { ${name}Count(query: $search, limit: null) { count } }`;
     const { data } = await client.query(query, { search: searchOf(range, range.field, definition.resource) }, call);
     return expect(z.object({ count: z.number() }), data[`${name}Count`], 'count').count;
@@ -126,7 +126,7 @@ export function createGraphqlReader(session: Session, client: GraphqlClient, def
       );
       const restoreRate = client.bucket.size < Infinity ? client.bucket.drainPerSecond : STANDARD_RESTORE_RATE;
       const pagesPerSecond = restoreRate / POINTS_PER_PAGE;
-      return { count, lanes: 2 + Math.ceil(4 * pagesPerSecond), recordsPerSecond: pageSize * pagesPerSecond };
+      return { count, concurrency: 2 + Math.ceil(4 * pagesPerSecond), recordsPerSecond: pageSize * pagesPerSecond };
     },
 
     async page(request, call) {

@@ -1,4 +1,4 @@
-import type { ObjectDefinition } from '../objects/definition.js';
+import type { ObjectDefinition } from '../objects/model/definition.js';
 import { Bucket } from './bucket.js';
 import type { DeletedIds } from '../core/deletions/events.js';
 import { deletedIds, graphqlEvents, restEvents } from './deletion-events.js';

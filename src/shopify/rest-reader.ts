@@ -1,9 +1,9 @@
 import LinkHeader from 'http-link-header';
 import { z } from 'zod';
 import { isObject, type JsonObject, parseExactly, stringifyExactly, tryParse } from '../core/json.js';
-import { idOf, versionOf } from '../objects/cells.js';
-import type { ObjectDefinition } from '../objects/definition.js';
-import { restFields, restParts } from '../objects/selection.js';
+import { idOf, versionOf } from '../objects/model/cells.js';
+import type { ObjectDefinition } from '../objects/model/definition.js';
+import { restFields, restParts } from '../objects/model/selection.js';
 import type { Bucket, BucketReading } from './bucket.js';
 import { malformedError, statusError } from './errors.js';
 import { headerOf, OversizedReply, type Reply } from './http.js';
@@ -148,7 +148,7 @@ export function createRestReader(session: Session, bucket: Bucket, definition: O
       const { count } = parse(reply, COUNT, 'count');
       return {
         count,
-        lanes: Math.ceil(LANES_PER_CALL * callsPerSecond),
+        concurrency: Math.ceil(LANES_PER_CALL * callsPerSecond),
         recordsPerSecond: MAX_PAGE_SIZE * callsPerSecond,
       };
     },

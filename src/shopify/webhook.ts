@@ -1,8 +1,8 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
-import type { Hint, Topic } from '../core/live/notices.js';
+import type { ChangeNotice, Topic } from '../core/live/notices.js';
 import { SECOND_MS } from '../core/instants.js';
 import { isObject, parseExactly } from '../core/json.js';
-import { fitsInt64, idText, localId } from '../objects/ids.js';
+import { fitsInt64, idText, localId } from '../objects/model/ids.js';
 
 /** One delivery, by HTTPS or Pub/Sub. The signature covers the body alone, so none of the rest can be trusted. */
 export interface Webhook {
@@ -43,7 +43,7 @@ function parseBody(body: Buffer): unknown {
 }
 
 /** Gives `null` for a body that names no record. Nothing else of the body is kept. */
-export function hintOf({ body }: Webhook, { idPath, deletes }: Topic): Hint | null {
+export function noticeOf({ body }: Webhook, { idPath, deletes }: Topic): ChangeNotice | null {
   const content = parseBody(body);
   const at = (path: string): unknown =>
     path.split('.').reduce((value, key) => (isObject(value) ? value[key] : undefined), content);

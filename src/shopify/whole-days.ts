@@ -2,13 +2,13 @@
 // know whether Shopify does so.
 import { DAY_MS, iso, MINUTE_MS, SECOND_MS } from '../core/instants.js';
 import type { Selection, Version } from '../core/reader.js';
-import type { TimeRange } from '../core/time-range.js';
-import type { Resource } from '../objects/definition.js';
+import type { SearchRange } from '../core/time-range.js';
+import type { Resource } from '../objects/model/definition.js';
 
 /** The day on which the clocks go back. */
 const LONGEST_DAY_MS = DAY_MS + 60 * MINUTE_MS;
 
-function mayBeWidened({ mayMatchWholeDays = false }: Resource, selection: Selection): selection is TimeRange {
+function mayBeWidened({ mayMatchWholeDays = false }: Resource, selection: Selection): selection is SearchRange {
   return mayMatchWholeDays && 'field' in selection && selection.field === 'updated_at';
 }
 
@@ -23,7 +23,7 @@ export function isFromRestOfDay(resource: Resource, selection: Selection, { upda
  * The ranges whose counts must be taken off a range's own, so that it is never too high. Each ends a second before it
  * begins. Matched exactly it is therefore empty, and matched by the day it is the day that an end of the range cuts.
  */
-export function partialDays(resource: Resource, range: TimeRange): TimeRange[] {
+export function partialDays(resource: Resource, range: SearchRange): SearchRange[] {
   if (!mayBeWidened(resource, range)) return [];
   return [Date.parse(range.from), Date.parse(range.to) + SECOND_MS].map((ms) => ({
     ...range,

@@ -3,8 +3,8 @@
 import { SyncError } from '../core/errors.js';
 import { isObject, type JsonObject } from '../core/json.js';
 import type { Api } from '../core/reader.js';
-import type { Column, ObjectDefinition, Visibility } from '../objects/definition.js';
-import { isAskedFor, rowColumns } from '../objects/selection.js';
+import type { Column, ObjectDefinition, Visibility } from '../objects/model/definition.js';
+import { isAskedFor, rowColumns } from '../objects/model/selection.js';
 
 const PROTECTED_FIELDS = new Set([
   ...['email', 'defaultEmailAddress', 'emailAddress', 'phone', 'defaultPhoneNumber', 'phoneNumber'],

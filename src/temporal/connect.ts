@@ -1,6 +1,7 @@
 import { Client, Connection } from '@temporalio/client';
 import type { Config } from '../config/index.js';
 import { messageOf, SyncError } from '../core/errors.js';
+import { command } from '../core/message.js';
 import { excerpt } from '../core/redact.js';
 import { retryWhileOpen } from './retries.js';
 
@@ -33,11 +34,11 @@ export async function connect(config: Config, connectTimeout = CONNECT_TIMEOUT_M
     return new Client({ connection, namespace });
   } catch (error) {
     await connection.close();
-    throw new SyncError(
-      'NoTemporal',
-      `Cannot reach the Temporal server at ${address}, namespace ${namespace} (${excerpt(messageOf(error))}). ` +
-        'Run shopify-bq start, or temporal server start-dev --db-filename temporal.db, or check the TEMPORAL_ settings.',
-    );
+    throw new SyncError('NoTemporal', [
+      `Cannot reach the Temporal server at ${address}, namespace ${namespace} (${excerpt(messageOf(error))}). Run `,
+      command('start'),
+      ', or temporal server start-dev --db-filename temporal.db, or check the TEMPORAL_ settings.',
+    ]);
   }
 }
 

@@ -1,52 +1,61 @@
 import {
   type Client,
-  ScheduleNotFoundError,
   TerminatedFailure,
+  type WorkflowExecutionDescription,
   WorkflowFailedError,
   type WorkflowHandle,
-  WorkflowNotFoundError,
 } from '@temporalio/client';
 import { messageOf } from '../core/errors.js';
 import { iso } from '../core/instants.js';
 import { excerpt } from '../core/redact.js';
 import { isSameRun, newRecord, type RunRecord } from '../core/history/runs.js';
+import { unlessMissing } from './missing.js';
+import { describeSchedule } from './schedules.js';
 
 /** Why `schedule --remove` terminates a run, which is no failure to report. */
 export const SYNC_REMOVED = 'The sync was removed';
 
 const OPEN = ['RUNNING', 'CONTINUED_AS_NEW', 'PAUSED'];
 
-export function terminationReason(handle: WorkflowHandle): Promise<string | undefined> {
+/** Gives `undefined` unless the execution was terminated. */
+export async function terminationReason(
+  client: Client,
+  run: WorkflowExecutionDescription,
+): Promise<string | undefined> {
+  if (run.status.name !== 'TERMINATED') return undefined;
+  const error = await failureOf(client.workflow.getHandle(run.workflowId, run.runId));
+  return error instanceof TerminatedFailure ? error.message : undefined;
+}
+
+function failureOf(handle: WorkflowHandle): Promise<Error | undefined> {
   return handle.result().then(
     () => undefined,
     (error: unknown) => {
-      if (!(error instanceof WorkflowFailedError)) throw error;
-      return error.cause instanceof TerminatedFailure ? error.cause.message : undefined;
+      if (error instanceof WorkflowFailedError) return error.cause;
+      throw error;
     },
   );
 }
 
 /** `only` are the endings that count, by Temporal's names for them. */
 async function endOf(client: Client, run: RunRecord, only?: string[]): Promise<RunRecord[]> {
-  try {
-    const { status, runId, closeTime = new Date() } = await client.workflow.getHandle(run.workflowId).describe();
-    if (only ? !only.includes(status.name) : OPEN.includes(status.name)) return [];
-    const closed = { ...run, runId, closedAt: iso(closeTime.getTime()) };
-    // It has committed since these records were read, or a Reset of the cursor's workflow has lost its commit.
-    if (status.name === 'COMPLETED') return [{ ...closed, status: 'succeeded' }];
-    const reason =
-      status.name === 'TERMINATED' && (await terminationReason(client.workflow.getHandle(run.workflowId, runId)));
-    const how = `${status.name.toLowerCase().replace('_', ' ')}${reason ? ` (${excerpt(reason, 200)})` : ''}`;
-    return [{ ...closed, status: 'failed', failure: `The run ended as ${how}.` }];
-  } catch (error) {
-    if (!(error instanceof WorkflowNotFoundError)) throw error;
+  const found = await unlessMissing(client.workflow.getHandle(run.workflowId).describe());
+  if (!found) {
     const failure = 'The run ended, and Temporal no longer knows how.';
     return only ? [] : [{ ...run, status: 'failed', closedAt: iso(Date.now()), failure }];
   }
+  const { status, runId, closeTime = new Date() } = found;
+  if (only ? !only.includes(status.name) : OPEN.includes(status.name)) return [];
+  const closed = { ...run, runId, closedAt: iso(closeTime.getTime()) };
+  // It has committed since these records were read, or a Reset of the cursor's workflow has lost its commit.
+  if (status.name === 'COMPLETED') return [{ ...closed, status: 'succeeded' }];
+  const reason = await terminationReason(client, found);
+  const how = `${status.name.toLowerCase().replace('_', ' ')}${reason ? ` (${excerpt(reason, 200)})` : ''}`;
+  return [{ ...closed, status: 'failed', failure: `The run ended as ${how}.` }];
 }
 
 function withOutlook(run: RunRecord): RunRecord {
-  return { ...run, failure: run.failure && `${run.failure} The cursor stayed, and the next run reads on from it.` };
+  return { ...run, failure: run.failure && [run.failure, ' The cursor stayed, and the next run reads on from it.'] };
 }
 
 /** A run that is terminated or times out cannot tell the cursor. This finds those, as closed records. */
@@ -56,12 +65,7 @@ export async function endedRuns(client: Client, runs: RunRecord[]): Promise<RunR
 }
 
 async function scheduledRuns(client: Client, scheduleId: string, since?: string): Promise<RunRecord[]> {
-  const description = await client.schedule
-    .getHandle(scheduleId)
-    .describe()
-    .catch((error: unknown) => {
-      if (!(error instanceof ScheduleNotFoundError)) throw error;
-    });
+  const description = await describeSchedule(client, scheduleId);
   return (description?.info.recentActions ?? [])
     .filter(({ takenAt }) => since === undefined || takenAt.getTime() > Date.parse(since))
     .map(({ action, takenAt }) => newRecord(action.workflow, iso(takenAt.getTime())));
@@ -82,11 +86,7 @@ export async function unrecordedFailure(
   const last = (await scheduledRuns(client, scheduleId, known.at(-1)?.startedAt)).at(-1);
   if (!last || known.some(({ workflowId }) => workflowId === last.workflowId)) return undefined;
   if ((await endOf(client, last, ['FAILED'])).length === 0) return undefined;
-  const error: unknown = await client.workflow
-    .getHandle(last.workflowId)
-    .result()
-    .catch((thrown: unknown) => thrown);
-  return `The scheduled run of ${last.startedAt} failed. ${messageOf(error instanceof WorkflowFailedError ? error.cause : error)}`;
+  return `The scheduled run of ${last.startedAt} failed. ${messageOf(await failureOf(client.workflow.getHandle(last.workflowId)))}`;
 }
 
 /** The records as they truly stand, the newest first. */

@@ -1,13 +1,17 @@
-import { type Client, ScheduleNotFoundError, WorkflowNotFoundError } from '@temporalio/client';
+import type { Client } from '@temporalio/client';
 import type { Config } from '../config/index.js';
-import { type Stream, streamOf, taskQueueOf } from '../config/streams.js';
-import type { Hint } from '../core/live/notices.js';
+import { shopInputOf, type Stream, streamOf, taskQueueOf } from '../config/streams.js';
+import type { ChangeNotice } from '../core/live/notices.js';
 import { SECOND_MS } from '../core/instants.js';
-import { OBJECT_NAMES, type ObjectName, targetOf } from '../core/job.js';
+import { OBJECT_NAMES, type ObjectName } from '../core/job.js';
 import { LIVE_PACE, type LiveInput, type LiveSummary, NOTHING_YET } from '../core/live/batch.js';
-import type { Recent } from '../core/sync/fingerprints.js';
-import { isScheduleOf } from './moves.js';
-import { runOptionsOf, syncInputOf } from './run-options.js';
+import { latestNotices, type LiveState } from '../core/live/queue.js';
+import type { Fingerprints } from '../core/sync/fingerprints.js';
+import { terminationReason } from './ended-runs.js';
+import { unlessMissing } from './missing.js';
+import { endIfElsewhere, inputsOf, MOVED } from './moves.js';
+import { runOptionsOf } from './run-options.js';
+import { describeSchedule, isScheduleOf } from './schedules.js';
 
 export interface Subscribed {
   object: ObjectName;
@@ -16,21 +20,12 @@ export interface Subscribed {
 
 /** Shopify waits five seconds for its answer. */
 const SIGNAL_WITHIN_MS = 4 * SECOND_MS;
-const HAND_OVER_WITHIN_MS = 20 * SECOND_MS;
+const UPDATE_WITHIN_MS = 20 * SECOND_MS;
 
-async function unlessMissing<Result>(work: Promise<Result>): Promise<Result | undefined> {
-  try {
-    return await work;
-  } catch (error) {
-    if (error instanceof WorkflowNotFoundError || error instanceof ScheduleNotFoundError) return undefined;
-    throw error;
-  }
-}
-
-/** One stream's live workflow, seen from outside. */
+/** The live workflow of one shop and table, seen from outside. */
 export class LiveHandle {
   private readonly workflowId: string;
-  private queueChecked = false;
+  private hasTakenOver = false;
 
   constructor(
     private readonly client: Client,
@@ -40,24 +35,35 @@ export class LiveHandle {
     this.workflowId = stream.id('live');
   }
 
-  /** Returns once Temporal has the hints. It starts the workflow if that is not running, for whatever reason. */
-  async send(hints: Hint[], pace = LIVE_PACE): Promise<void> {
-    const { client, config, stream, workflowId } = this;
-    const { taskQueue, workflowRunTimeout: batchTimeoutMs, workflowTaskTimeout } = runOptionsOf(config);
-    const target = targetOf({ ...syncInputOf(config, stream), object: stream.object });
-    const input: LiveInput = { ...target, retryForMs: config.retryForMs, batchTimeoutMs, pace };
-    await client.withDeadline(Date.now() + SIGNAL_WITHIN_MS, async () => {
-      if (!this.queueChecked) await this.leaveOtherQueue();
-      await client.workflow.signalWithStart('liveWorkflow', {
-        workflowId,
-        taskQueue,
-        workflowTaskTimeout,
-        args: [input],
-        signal: 'hints',
-        signalArgs: [hints, input],
-        staticSummary: 'Delivers what webhooks announce. Leave it running.',
-      });
+  /** Returns once Temporal has the notices. It starts the workflow if that is not running, for whatever reason. */
+  async send(notices: ChangeNotice[], pace = LIVE_PACE): Promise<void> {
+    await this.client.withDeadline(Date.now() + SIGNAL_WITHIN_MS, async () => {
+      if (!this.hasTakenOver) await this.takeOver();
+      await this.signal(notices, pace);
     });
+  }
+
+  /**
+   * Ends the workflow if it is on another task queue, and sends here every notice that may have been waiting in it.
+   * Some of those were delivered already, and their rows repeat. If a crash parts the two steps, the next call finds
+   * the terminated workflow, and does the second.
+   */
+  async takeOver(): Promise<void> {
+    const { client, workflowId } = this;
+    const taskQueue = taskQueueOf(this.config);
+    const found = await unlessMissing(client.workflow.getHandle(workflowId).describe());
+    if (found && found.taskQueue !== taskQueue) {
+      await endIfElsewhere(client, found, taskQueue);
+      const former = client.workflow.getHandle(workflowId, found.runId);
+      const ended = await former.describe();
+      if (ended.status.name === 'CONTINUED_AS_NEW') return this.takeOver();
+      if ((await terminationReason(client, ended))?.startsWith(MOVED)) {
+        const { args, signals } = await inputsOf(former);
+        const waiting = (args[1] as Pick<LiveState, 'waiting'> | undefined)?.waiting ?? [];
+        await this.signal(latestNotices([...waiting, ...signals.flatMap(([notices]) => notices as ChangeNotice[])]));
+      }
+    }
+    this.hasTakenOver = true;
   }
 
   /** Reads the memo, so it needs no worker. */
@@ -69,18 +75,18 @@ export class LiveHandle {
   }
 
   /** Takes over the fingerprints of the rows that were delivered live since the last time. */
-  async handOver(): Promise<Recent> {
-    await this.leaveOtherQueue();
+  async takeFingerprints(): Promise<Fingerprints> {
+    await this.takeOver();
     const handle = this.client.workflow.getHandle(this.workflowId);
-    const recent = this.client.withDeadline(Date.now() + HAND_OVER_WITHIN_MS, () =>
-      handle.executeUpdate<Recent, []>('handOver'),
+    const fingerprints = this.client.withDeadline(Date.now() + UPDATE_WITHIN_MS, () =>
+      handle.executeUpdate<Fingerprints, []>('takeFingerprints'),
     );
-    return (await unlessMissing(recent)) ?? {};
+    return (await unlessMissing(fingerprints)) ?? {};
   }
 
   /** The address that `schedule` last subscribed for this stream, which the stream's schedule notes. */
   async subscribedUrl(): Promise<string | undefined> {
-    const schedule = await unlessMissing(this.client.schedule.getHandle(this.stream.id('sync')).describe());
+    const schedule = await describeSchedule(this.client, this.stream.id('sync'));
     if (!schedule || !isScheduleOf(this.config, schedule)) return undefined;
     return schedule.action.memo?.webhookUrl as string | undefined;
   }
@@ -97,15 +103,20 @@ export class LiveHandle {
     await unlessMissing(this.client.workflow.getHandle(this.workflowId).terminate(reason));
   }
 
-  /** A new BIGQUERY_TABLE renames the task queue, and the other objects keep the ids of their workflows. */
-  private async leaveOtherQueue(): Promise<void> {
-    const taskQueue = taskQueueOf(this.config);
-    const found = await unlessMissing(this.client.workflow.getHandle(this.workflowId).describe());
-    if (found?.status.name === 'RUNNING' && found.taskQueue !== taskQueue)
-      await unlessMissing(
-        this.client.workflow.getHandle(this.workflowId, found.runId).terminate(`Moved to ${taskQueue}`),
-      );
-    this.queueChecked = true;
+  private async signal(notices: ChangeNotice[], pace = LIVE_PACE): Promise<void> {
+    const { client, config, stream, workflowId } = this;
+    const { taskQueue, workflowRunTimeout: batchTimeoutMs, workflowTaskTimeout } = runOptionsOf(config);
+    const { retryForMs } = config;
+    const input: LiveInput = { ...shopInputOf(config), object: stream.object, retryForMs, batchTimeoutMs, pace };
+    await client.workflow.signalWithStart('liveWorkflow', {
+      workflowId,
+      taskQueue,
+      workflowTaskTimeout,
+      args: [input],
+      signal: 'notices',
+      signalArgs: [notices, input],
+      staticSummary: 'Delivers what webhooks announce. Leave it running.',
+    });
   }
 }
 

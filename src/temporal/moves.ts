@@ -1,29 +1,104 @@
-// A shop that enters or leaves a folder changes its task queue, and keeps the ids of its cursors and schedules.
-import { type Client, type ScheduleDescription, WorkflowNotFoundError } from '@temporalio/client';
+// The task queue changes with an upgrade, with a new BIGQUERY_TABLE, and when a shop enters or leaves a folder.
+// The ids of workflows and schedules stay. No history is replayed: an open workflow is ended, and started again.
+import {
+  type Client,
+  defaultPayloadConverter,
+  type Payload,
+  type WorkflowExecutionDescription,
+  type WorkflowHandle,
+} from '@temporalio/client';
 import type { Config } from '../config/index.js';
-import { loneQueueOf, shopKeyOf, taskQueueOf } from '../config/streams.js';
+import { shopInputOf, taskQueueOf } from '../config/streams.js';
+import type { BackfillInput } from '../core/backfill/run.js';
+import { iso, resolveMoment } from '../core/instants.js';
 import type { JobInput } from '../core/job.js';
+import type { Progress } from '../core/paging/scan.js';
+import { describeSchedule } from './schedules.js';
+import { unlessMissing } from './missing.js';
+import { runOptionsOf } from './run-options.js';
 
-/** Settings for another table of orders may own this shop's products or customers. The queue does not tell, in a folder. */
-export function isScheduleOf(config: Config, { action }: ScheduleDescription): boolean {
-  const { shop } = (action.args?.[0] ?? {}) as JobInput;
-  return shop === undefined ? action.taskQueue === loneQueueOf(config) : shop === shopKeyOf(config);
+/** Begins the reason with which a workflow is terminated when it goes on elsewhere. Histories store it. */
+export const MOVED = 'Moved to';
+
+interface Inputs {
+  args: unknown[];
+  /** The arguments of each signal. */
+  signals: unknown[][];
+  /** The execution that continued as this one. */
+  previousRunId?: string;
+}
+
+/** What an execution was given. */
+export async function inputsOf(handle: WorkflowHandle): Promise<Inputs> {
+  const valuesOf = (input?: { payloads?: Payload[] | null } | null): unknown[] =>
+    input?.payloads?.map((payload) => defaultPayloadConverter.fromPayload<unknown>(payload)) ?? [];
+  const events = (await handle.fetchHistory()).events ?? [];
+  const started = events[0]?.workflowExecutionStartedEventAttributes;
+  const signals = events.flatMap((event) => event.workflowExecutionSignaledEventAttributes ?? []);
+  return {
+    args: valuesOf(started?.input),
+    signals: signals.map(({ input }) => valuesOf(input)),
+    previousRunId: started?.continuedExecutionRunId || undefined,
+  };
+}
+
+/** For the cursor and the live workflow, which are started again by whoever needs them next. */
+export async function endIfElsewhere(
+  client: Client,
+  found: WorkflowExecutionDescription,
+  taskQueue: string,
+): Promise<void> {
+  if (found.status.name !== 'RUNNING' || found.taskQueue === taskQueue) return;
+  await unlessMissing(client.workflow.getHandle(found.workflowId, found.runId).terminate(`${MOVED} ${taskQueue}`));
+}
+
+/** An execution that has only just continued as new has not shown its progress yet, but the one before it has. */
+async function resumedBackfill(
+  client: Client,
+  run: WorkflowExecutionDescription,
+  inputs: Inputs,
+): Promise<BackfillInput> {
+  const input = inputs.args[0] as BackfillInput;
+  const { memo } =
+    run.memo?.progress || !inputs.previousRunId
+      ? run
+      : await client.workflow.getHandle(run.workflowId, inputs.previousRunId).describe();
+  const progress = memo?.progress as Progress | undefined;
+  const startedMs = run.startTime.getTime();
+  const doneBefore = progress?.doneBefore ?? input.doneBefore;
+  // An age would now count back from a later time, and leave the start of the range out.
+  const fromMs = input.from && Math.min(resolveMoment(input.from, startedMs), Date.parse(doneBefore ?? iso(startedMs)));
+  return { ...input, from: fromMs === undefined ? undefined : { at: iso(fromMs) }, doneBefore };
+}
+
+/**
+ * Ends a sync, a backfill or a verify that is open on another task queue, and starts it again on this one under the
+ * same id. One call does both, so no crash can lose the work, and nobody takes the ending for a failure.
+ * Says what it did.
+ */
+export async function restartHere(
+  client: Client,
+  config: Config,
+  workflowId: string,
+  shop: JobInput = {},
+): Promise<string[]> {
+  const run = await unlessMissing(client.workflow.getHandle(workflowId).describe());
+  if (run?.status.name !== 'RUNNING' || run.taskQueue === taskQueueOf(config)) return [];
+  const inputs = await inputsOf(client.workflow.getHandle(workflowId, run.runId));
+  const input = run.type === 'backfillWorkflow' ? await resumedBackfill(client, run, inputs) : inputs.args[0];
+  await client.workflow.start(run.type, {
+    ...runOptionsOf(config),
+    workflowId,
+    workflowIdConflictPolicy: 'TERMINATE_EXISTING',
+    args: [{ ...(input as JobInput | undefined), ...shop }],
+    staticSummary: 'Takes over from a run with this id on another task queue, such as that of an earlier release.',
+  });
+  return [`Ended ${workflowId}, which was on the task queue ${run.taskQueue}, and started it again here.`];
 }
 
 /** No worker may be left to finish a run on the former queue, and while it is open the schedule starts no other. */
-export async function endStrandedRuns(client: Client, config: Config, scheduleId: string): Promise<string[]> {
-  const { info } = await client.schedule.getHandle(scheduleId).describe();
-  const ended: string[] = [];
-  for (const { workflow } of info.runningActions) {
-    try {
-      const handle = client.workflow.getHandle(workflow.workflowId);
-      const { status, taskQueue } = await handle.describe();
-      if (status.name !== 'RUNNING' || taskQueue === taskQueueOf(config)) continue;
-      await handle.terminate(`Moved to ${taskQueueOf(config)}`);
-      ended.push(`Ended ${workflow.workflowId}, which was on the task queue ${taskQueue}. The next run takes over.`);
-    } catch (error) {
-      if (!(error instanceof WorkflowNotFoundError)) throw error;
-    }
-  }
-  return ended;
+export async function restartScheduledRuns(client: Client, config: Config, scheduleId: string): Promise<string[]> {
+  const running = (await describeSchedule(client, scheduleId))?.info.runningActions ?? [];
+  const restarts = running.map(({ workflow }) => restartHere(client, config, workflow.workflowId, shopInputOf(config)));
+  return (await Promise.all(restarts)).flat();
 }

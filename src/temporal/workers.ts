@@ -3,6 +3,7 @@ import { type Client, type WorkflowHandle, WorkflowNotFoundError } from '@tempor
 import type { Config } from '../config/index.js';
 import { SyncError } from '../core/errors.js';
 import { streamOf, taskQueueOf } from '../config/streams.js';
+import { command } from '../core/message.js';
 
 export const WORKER_WAIT_MS = 6000;
 const QUERY_PAUSE_MS = 250;
@@ -10,8 +11,8 @@ const QUERY_PAUSE_MS = 250;
 const POLL_AGE_SECONDS = 75;
 
 export function noWorkerError(config: Config): SyncError {
-  const remedy = 'Run shopify-bq worker, or shopify-bq start, with these same settings.';
-  return new SyncError('NoWorker', `No worker is answering on the task queue ${taskQueueOf(config)}. ${remedy}`);
+  const remedy = ['Run ', command('worker'), ', or ', command('start'), ', with these same settings.'];
+  return new SyncError('NoWorker', [`No worker is answering on the task queue ${taskQueueOf(config)}. `, remedy]);
 }
 
 /** Looks for a worker without writing anything. */
@@ -25,7 +26,7 @@ export async function hasWorker(client: Client, config: Config): Promise<boolean
   // A killed worker stays listed for a while. Only a live one answers a query, if there is a cursor to ask.
   const cursor = client.workflow.getHandle(streamOf(config, config.objects[0] ?? 'orders').id('cursor'));
   try {
-    // After a move into or out of a folder, the cursor waits on the former queue until the next run fetches it.
+    // After an upgrade or a move into or out of a folder, the cursor waits on the former queue until the next run fetches it.
     if ((await cursor.describe()).taskQueue !== taskQueueOf(config)) return true;
     return await showsLife(client, cursor);
   } catch (error) {

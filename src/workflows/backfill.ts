@@ -1,125 +1,95 @@
-import { ApplicationFailure, continueAsNew, ContinueAsNew, upsertMemo } from '@temporalio/workflow';
-import { idsOf, type Skip } from '../core/cursor/state.js';
-import { iso, type Moment, SECOND_MS } from '../core/instants.js';
-import { type Job, type JobInput, jobOf, type ObjectName, targetOf } from '../core/job.js';
-import { contentsOf } from '../core/page.js';
-import { isBulk, type Via } from '../core/bulk/exports.js';
-import { progressOf, type Reading, warningsOf } from '../core/paging/scan.js';
-import { BEGINNING, exclusiveEnd, rangeOf, type TimeRange } from '../core/time-range.js';
-import { loadRange, planExports } from './bulk/exports.js';
+import { continueAsNew, ContinueAsNew, upsertMemo } from '@temporalio/workflow';
+import type { BackfillInput, BackfillReport, BackfillRun } from '../core/backfill/run.js';
+import { SyncError } from '../core/errors.js';
+import { type Job, jobOf, targetOf } from '../core/job.js';
+import { renderAll } from '../core/message.js';
+import { type Page, rowsIn } from '../core/page.js';
+import { progressOf } from '../core/paging/scan.js';
+import { idsOf } from '../core/sync/pending.js';
+import { BEGINNING, exclusiveEnd, rangeOf, type SearchRange, secondBefore } from '../core/time-range.js';
+import { exportRange, isBulk, newBulkState } from './bulk/exports.js';
+import { planScan, scanRange } from './paging/scan.js';
 import { check } from './steps/check.js';
 import { bestEffort, closingError, explain } from './steps/failure.js';
-import { type PageSteps, planReading, readRange } from './paging/scan.js';
 import { step } from './steps/step.js';
-
-/** It needs either `from`, or `all` for the whole history. */
-export interface BackfillInput extends JobInput {
-  all?: boolean;
-  from?: Moment;
-  to?: Moment;
-  /** By pages unless it says otherwise. */
-  via?: Via;
-}
-
-export interface BackfillReport {
-  summary: string;
-  object: ObjectName;
-  from: string;
-  to: string;
-  via: Via;
-  read: number;
-  inserted: number;
-  skipped: Skip[];
-  warnings: string[];
-}
-
-interface BackfillRun {
-  job: Job;
-  reading: Reading;
-  skipped: Skip[];
-  inserted: number;
-  /** Whether a change of the filter has left a gap, which this run may fill. */
-  hasGap?: boolean;
-}
+import { deliverPage, fetchPage } from './sync.js';
 
 /** Delivers everything that was updated in a range. It never moves the cursor. */
 export async function backfillWorkflow(input: BackfillInput, continued?: BackfillRun): Promise<BackfillReport> {
+  const job = jobOf(input, true);
   let run = continued;
   try {
-    run ??= await begin(input);
-    const finished = await (isBulk(run) ? loadRange(run) : readRange(run.job, run.reading, deliverySteps(run)));
-    if (!finished) return await continueAsNew<typeof backfillWorkflow>(input, run);
+    run ??= await begin(job, input);
+    const isFinished = await (isBulk(run) ? exportRange(run) : scanRange(run, fetchPage, loadPage.bind(null, run)));
+    if (!isFinished) return await continueAsNew<typeof backfillWorkflow>(input, run);
     await noteFilled(run);
-    return report(run);
+    return reportOf(run);
   } catch (error) {
-    if (error instanceof ContinueAsNew) throw error;
-    if (run?.hasGap) await bestEffort(noteFilled.bind(null, run));
-    throw fail(run?.reading, error);
+    throw error instanceof ContinueAsNew ? error : await fail(job, run, error);
   }
 }
 
-async function begin(input: BackfillInput): Promise<BackfillRun> {
-  const { job, end, warnings } = await check(jobOf(input, true));
+async function begin(unchecked: Job, input: BackfillInput): Promise<BackfillRun> {
+  const checked = await check(unchecked);
+  const { job, end, warnings } = checked;
   const { skipped, filterGap } = await step(job, 'read what is skipped').peekCursor(targetOf(job));
-  const plan = input.via === 'bulk' ? planExports : planReading;
-  const reading = await plan(job, await fixRange(job, input, end), warnings);
-  return { job, reading, skipped, inserted: 0, hasGap: filterGap !== undefined };
+  const range = await fixRange(job, input, end);
+  const { via, doneBefore } = input;
+  const done = doneBefore ? [{ from: range.from, to: secondBefore(doneBefore) }] : [];
+  const scan = await planScan(checked, range, { done, via });
+  const bulk = via === 'bulk' ? newBulkState() : undefined;
+  return { job, scan, warnings, bulk, skipped, inserted: 0, hasGap: filterGap !== undefined };
 }
 
 /** All history reaches up to where the sync begins, which the cursor is told before any row is written. */
-async function fixRange(job: Job, { all, from, to }: BackfillInput, end: string): Promise<TimeRange> {
+async function fixRange(job: Job, { all, from, to }: BackfillInput, end: string): Promise<SearchRange> {
   if (from && !all) return rangeOf('updated_at', from, to, end);
-  if (!all || from || to) throw ApplicationFailure.nonRetryable('A backfill takes either a range or "all".', 'Usage');
-  const meetsSyncAt = await step(job, `let the first sync begin at ${end}`).handOver({
-    ...targetOf(job),
-    end,
-    filter: job.filter,
-  });
+  if (!all || from || to) throw new SyncError('Usage', 'A backfill takes either a range or "all".');
+  const request = { ...targetOf(job), end, filter: job.filter };
+  const meetsSyncAt = await step(job, `let the first sync begin at ${end}`).joinHistory(request);
   return rangeOf('updated_at', BEGINNING, undefined, meetsSyncAt);
 }
 
+async function loadPage(run: BackfillRun, page: Page): Promise<void> {
+  const skipped = idsOf(run.skipped).filter((id) => page.ids.includes(id));
+  const { chunks } = await deliverPage(run.job, page, { skipped });
+  run.inserted += rowsIn(chunks);
+}
+
 /** Takes what is delivered off the gap that a change of the filter left, so that a continuation can close it. */
-async function noteFilled({ job, reading, hasGap }: BackfillRun): Promise<void> {
+async function noteFilled({ job, scan, hasGap }: BackfillRun): Promise<void> {
   if (!hasGap) return;
-  const { doneBefore } = progressOf(reading);
-  const range = doneBefore ? { ...reading.range, to: iso(Date.parse(doneBefore) - SECOND_MS) } : reading.range;
+  const { doneBefore } = progressOf(scan);
+  const range = doneBefore ? { ...scan.range, to: secondBefore(doneBefore) } : scan.range;
   await step(job, 'note what was filled').fillGap({ ...targetOf(job), range, filter: job.filter });
 }
 
-function deliverySteps(run: BackfillRun): PageSteps {
-  const { job } = run;
+function reportOf(run: BackfillRun): BackfillReport {
+  const { job, scan, inserted, skipped } = run;
+  const { object } = job;
+  const [from, to] = [scan.range.from, exclusiveEnd(scan.range)];
+  const summary = `Delivered ${inserted} ${object} updated from ${from} up to ${to}.`;
+  const warnings = renderAll(run.warnings, job);
   return {
-    fetch: (request, summary) => step(job, summary).fetchPage(request),
-    async handle(page) {
-      const rules = { skipped: idsOf(run.skipped).filter((id) => page.ids.includes(id)) };
-      const { chunks } = await step(job, `${page.ids.length} ${job.object}`).map({ job, ...contentsOf(page), rules });
-      for (const chunk of chunks) {
-        await step(job, `${chunk.rows} rows`).insertChunk({ ...targetOf(job), chunk });
-        run.inserted += chunk.rows;
-      }
-    },
+    summary,
+    object,
+    from,
+    to,
+    via: isBulk(run) ? 'bulk' : 'pages',
+    read: scan.read,
+    inserted,
+    skipped,
+    warnings,
   };
 }
 
-function report(run: BackfillRun): BackfillReport {
-  const {
-    job: { object },
-    reading,
-    inserted,
-    skipped,
-  } = run;
-  const { range, read } = reading;
-  const warnings = warningsOf(run);
-  const [from, to] = [range.from, exclusiveEnd(range)];
-  const summary = `Delivered ${inserted} ${object} updated from ${from} up to ${to}.`;
-  return { summary, object, from, to, via: isBulk(run) ? 'bulk' : 'pages', read, inserted, skipped, warnings };
-}
-
-function fail(reading: Reading | undefined, error: unknown): unknown {
-  const explanation = explain(error);
-  const progress = reading && progressOf(reading);
-  if (!progress?.doneBefore) return closingError(error, explanation);
+/** Gives the error that closes the run, which says how far it got. */
+async function fail(job: Job, run: BackfillRun | undefined, error: unknown): Promise<unknown> {
+  const failure = explain(error);
+  if (run) await bestEffort(() => noteFilled(run));
+  const progress = run && progressOf(run.scan);
+  if (!progress?.doneBefore) return closingError(error, failure, job);
   upsertMemo({ progress });
-  const message = `${explanation.message}\nEverything in the range before ${progress.doneBefore} is delivered.`;
-  return closingError(error, { ...explanation, message });
+  const message = [failure.message, `\nEverything in the range before ${progress.doneBefore} is delivered.`];
+  return closingError(error, { ...failure, message }, job);
 }

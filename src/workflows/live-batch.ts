@@ -1,45 +1,45 @@
 import { log } from '@temporalio/workflow';
 import { iso } from '../core/instants.js';
-import { type Job, targetOf } from '../core/job.js';
+import type { Job } from '../core/job.js';
 import type { Batch, Seen } from '../core/live/batch.js';
-import { contentsOf } from '../core/page.js';
-import { fingerprintsOf, type Recent } from '../core/sync/fingerprints.js';
-import { hiddenWarning, markDeleted } from './deletions/sync.js';
-import { closingError, explain } from './steps/failure.js';
+import { type Message, renderAll } from '../core/message.js';
+import { type Fingerprints, fingerprintsOf } from '../core/sync/fingerprints.js';
+import { markDeleted } from './deletions/mark.js';
 import { readIds } from './paging/scan.js';
+import { closingError, explain } from './steps/failure.js';
 import { step } from './steps/step.js';
+import { deliverPage, fetchPage } from './sync.js';
 
-/** Reads the records that some hints name, through the same three steps as the hourly run. */
+/** Reads the records that some webhooks name, through the same three steps as the hourly run. */
 export async function liveBatchWorkflow(batch: Batch): Promise<Seen & { job: Job }> {
   try {
     const { job, skipped } = await step(batch.job, 'check the table and the app').checkLive(batch.job);
     const isWanted = (id: string): boolean => !skipped.includes(id);
-    const { recent, excluded } = await deliver(job, batch.changed.filter(isWanted), batch.delivered);
-    const { absent, hidden } = await markDeleted(job, batch.deleted.filter(isWanted));
-    if (hidden.length > 0) log.warn(hiddenWarning(job, hidden));
-    const closed = [...[...batch.changed, ...batch.deleted].filter((id) => !isWanted(id)), ...absent, ...excluded];
-    return { job, recent, closed };
+    const { fingerprints, closed } = await deliver(job, batch.changed.filter(isWanted), batch.delivered);
+    const { absent, warnings } = await markDeleted(job, batch.deleted.filter(isWanted));
+    logWarnings(job, warnings);
+    closed.push(...absent, ...[...batch.changed, ...batch.deleted].filter((id) => !isWanted(id)));
+    return { job, fingerprints, closed };
   } catch (error) {
-    const explanation = explain(error);
-    const message = `${explanation.message}\nLater hints go on, and the hourly run reads these ${batch.job.object} again.`;
-    throw closingError(error, { ...explanation, message });
+    const failure = explain(error);
+    const outlook = `\nLater webhooks are still delivered, and the hourly run reads these ${batch.job.object} again.`;
+    throw closingError(error, { ...failure, message: [failure.message, outlook] }, batch.job);
   }
 }
 
 /** No row has the bare id as its `insertId`: versions follow each other here well within BigQuery's dedupe window. */
-async function deliver(job: Job, ids: string[], delivered: Recent): Promise<{ recent: Recent; excluded: string[] }> {
-  const recent: Recent = {};
-  const excluded: string[] = [];
-  await readIds(job, ids, {
-    fetch: (request, summary) => step(job, summary).fetchPage(request),
-    async handle(page) {
-      for (const warning of page.warnings) log.warn(warning);
-      const rules = { skipped: [], delivered: fingerprintsOf(delivered, page.ids), rememberFrom: iso(0) };
-      const mapped = await step(job, `${page.ids.length} ${job.object}`).map({ job, ...contentsOf(page), rules });
-      for (const chunk of mapped.chunks) await step(job, `${chunk.rows} rows`).insertChunk({ ...targetOf(job), chunk });
-      Object.assign(recent, mapped.recent);
-      excluded.push(...(mapped.excluded ?? []));
-    },
+async function deliver(job: Job, ids: string[], delivered: Fingerprints): Promise<Seen> {
+  const seen: Seen = { fingerprints: {}, closed: [] };
+  await readIds(job, ids, fetchPage, async (page) => {
+    logWarnings(job, page.warnings);
+    const rules = { skipped: [], delivered: fingerprintsOf(delivered, page.ids), rememberFrom: iso(0) };
+    const { fingerprints, excluded = [] } = await deliverPage(job, page, rules);
+    Object.assign(seen.fingerprints, fingerprints);
+    seen.closed.push(...excluded);
   });
-  return { recent, excluded };
+  return seen;
+}
+
+function logWarnings(job: Job, warnings: Message[]): void {
+  for (const warning of renderAll(warnings, job)) log.warn(warning);
 }

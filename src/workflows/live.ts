@@ -12,19 +12,19 @@ import {
   upsertMemo,
   workflowInfo,
 } from '@temporalio/workflow';
-import { culpritsOf } from '../core/rejected.js';
+import { rejectedIdsOf } from '../core/rejected.js';
 import { messageOf } from '../core/errors.js';
-import { emptyLiveState, HintQueue, type LiveState } from '../core/live/queue.js';
-import type { Hint } from '../core/live/notices.js';
+import { emptyLiveState, NoticeQueue, type LiveState } from '../core/live/queue.js';
+import type { ChangeNotice } from '../core/live/notices.js';
 import { iso } from '../core/instants.js';
 import { type Job, jobOf } from '../core/job.js';
 import type { LiveInput, LivePace } from '../core/live/batch.js';
-import { alert } from './steps/failure.js';
+import { alert } from './alerts/send.js';
 import type { liveBatchWorkflow } from './live-batch.js';
 
 interface Live {
   input: LiveInput;
-  queue: HintQueue;
+  queue: NoticeQueue;
   /** The job as a batch last checked it. */
   checked?: { job: Job; untilMs: number };
 }
@@ -33,17 +33,17 @@ interface Live {
 const HISTORY_OVERRUN = 4;
 
 /**
- * Gathers one stream's hints, and has them read in batches. It never moves the cursor, and while no hint waits
- * it has no timer. Each batch is a run of its own, which can fail in plain sight while later hints go on.
+ * Gathers the change notices of one shop and table, and has them read in batches. It never moves the cursor, and while no notice waits
+ * it has no timer. Each batch is a run of its own, which can fail in plain sight while later notices go on.
  */
 export async function liveWorkflow(input: LiveInput, state: LiveState = emptyLiveState()): Promise<never> {
-  const live: Live = { input, queue: new HintQueue(state) };
+  const live: Live = { input, queue: new NoticeQueue(state) };
   const { queue } = live;
-  setHandler(defineUpdate('handOver'), () => queue.handOver());
+  setHandler(defineUpdate('takeFingerprints'), () => queue.takeFingerprints());
   // The workflow outlives the worker's settings, so each signal brings the present ones.
-  setHandler(defineSignal<[Hint[], LiveInput]>('hints'), (hints, present) => {
+  setHandler(defineSignal<[ChangeNotice[], LiveInput]>('notices'), (notices, present) => {
     live.input = present;
-    queue.add(hints, Date.now());
+    queue.add(notices, Date.now());
     upsertMemo({ live: queue.summary() });
   });
 
@@ -61,7 +61,7 @@ function historyUse({ historyEvents, historyBytes }: LivePace): number {
   return Math.max(historyLength / historyEvents, historySize / historyBytes);
 }
 
-/** Waits until a batch is full, or a hint has been due for a moment. That moment may have passed during the last batch. */
+/** Waits until a batch is full, or a notice has been due for a moment. That moment may have passed during the last batch. */
 async function gather(live: Live): Promise<void> {
   const { queue } = live;
   const isFull = (): boolean => queue.due(Date.now()).length >= live.input.pace.idsPerBatch;
@@ -96,9 +96,9 @@ async function deliverBatch(live: Live): Promise<void> {
     const type = failure?.type ?? 'Ended';
     const message = failure?.message ?? `The run was ended before it had finished (${messageOf(cause)}).`;
     live.checked = undefined;
-    const culprits = culpritsOf({ details: failure?.details ?? [] }) ?? [];
-    queue.fail({ at: iso(Date.now()), workflowId, type, message: message.slice(0, 2000).toWellFormed() }, culprits);
+    const rejected = rejectedIdsOf({ details: failure?.details ?? [] }) ?? [];
+    queue.fail({ at: iso(Date.now()), workflowId, type, message: message.slice(0, 2000).toWellFormed() }, rejected);
     upsertMemo({ live: queue.summary() });
-    if (queue.mayAlert(type, Date.now(), pace.alertEveryMs)) await alert(job, 'live-failed', message);
+    await alert(job, 'live-failed', { type, message });
   }
 }

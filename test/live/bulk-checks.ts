@@ -9,7 +9,7 @@ import { DAY_MS, iso, MINUTE_MS } from '../../src/core/instants.js';
 import type { JsonObject } from '../../src/core/json.js';
 import type { Row } from '../../src/core/writer.js';
 import { OBJECTS } from '../../src/objects/index.js';
-import type { ChildSelection } from '../../src/objects/selection.js';
+import type { ChildSelection } from '../../src/objects/model/selection.js';
 import { nodeText, withWholeLists } from '../../src/shopify/child-lists.js';
 import { readExport } from '../../src/shopify/export-file.js';
 import { BrokenExport, type ExportedRecord } from '../../src/shopify/export-lines.js';

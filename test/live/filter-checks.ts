@@ -1,6 +1,6 @@
 import { readFilter } from '../../src/config/filter.js';
 import type { JsonObject } from '../../src/core/json.js';
-import { FILTER_FIELDS, withFilter } from '../../src/objects/order-filter.js';
+import { FILTER_FIELDS, withFilter } from '../../src/objects/orders/filter.js';
 import { orders } from '../../src/objects/orders.js';
 import { type Check, judge, unchecked } from './check.js';
 import type { Shop } from './shop.js';

@@ -2,10 +2,10 @@ import type { Config } from '../../src/config/index.js';
 import type { PubSubOptions } from '../../src/config/live.js';
 import { messageOf } from '../../src/core/errors.js';
 import { OBJECT_NAMES } from '../../src/core/job.js';
-import { idText } from '../../src/objects/ids.js';
+import { idText } from '../../src/objects/model/ids.js';
 import { PubSub } from '../../src/live/pubsub.js';
-import { topicsOf } from '../../src/objects/topics.js';
-import { hintOf, type Webhook } from '../../src/shopify/webhook.js';
+import { topicsOf } from '../../src/objects/live/topics.js';
+import { noticeOf, type Webhook } from '../../src/shopify/webhook.js';
 import { type Check, judge, unchecked } from './check.js';
 import type { Shop } from './shop.js';
 
@@ -79,7 +79,7 @@ const hintsOf = (webhooks: Webhook[], name: string) =>
   webhooks
     .filter(({ topic }) => topic === name)
     .map((webhook) =>
-      hintOf(
+      noticeOf(
         webhook,
         TOPICS.find((topic) => topic.name === name)!,
       ),

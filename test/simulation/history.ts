@@ -33,7 +33,7 @@ export type Action =
   | { do: 'clock runs fast'; byMs: number }
   /** A stall is three hours with no sync. */
   | { do: 'clock is corrected' | 'stall' }
-  /** With `hold`, the step that meets this waits until the other run has ended. */
+  /** With `hold`, the step that meets this waits until the other run has ended, or is waiting for the cursor. */
   | { do: 'run'; run: RunPlan; hold: boolean };
 
 /** Just before or after a run's `nth` attempt at a step. */

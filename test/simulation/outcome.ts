@@ -1,7 +1,7 @@
 import { CancelledFailure, TerminatedFailure, WorkflowFailedError, type WorkflowHandle } from '@temporalio/client';
-import type { BackfillReport } from '../../src/workflows/backfill.js';
+import type { BackfillReport } from '../../src/core/backfill/run.js';
 import type { SyncReport } from '../../src/core/sync/run.js';
-import type { VerifyReport } from '../../src/workflows/verify.js';
+import type { VerifyReport } from '../../src/core/verify/report.js';
 import type { Run } from './run.js';
 
 /** Waits for a run, and puts its end in the model's terms. `fromMs` is where a backfill or repair was told to begin. */

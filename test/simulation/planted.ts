@@ -1,5 +1,5 @@
 // Mistakes that the product could make, wrapped around the real activities to show that the model notices them.
-import { packDeletions } from '../../src/activities/deletions/confirm.js';
+import { packTombstones } from '../../src/activities/deletions/tombstones.js';
 import { type Activities, createActivities } from '../../src/activities/index.js';
 import { later } from '../../src/core/instants.js';
 import type { Opened } from '../../src/core/cursor/state.js';
@@ -31,15 +31,14 @@ const IN_SYNC = {
   }),
 
   'commit-before-insert': ({ activities }) => {
-    let opened: Opened;
+    let opened: Opened & { windowEnd: string };
     return {
-      open: async (request) => (opened = await activities.open(request)),
+      open: async (request) => (opened = { ...(await activities.open(request)), windowEnd: request.windowEnd }),
       fetchPage: async (request) => {
         const page = await activities.fetchPage(request);
         const counts = { read: 0, inserted: 0, unchanged: 0 };
-        const { cursor: before, recent } = opened;
-        const rest = { object: 'orders' as const, before, recent, counts, refetch: [], warnings: [] };
-        if (page?.highest && 'to' in request.selection) await activities.commit({ ...rest, after: page.highest });
+        const rest = { ...opened, object: 'orders' as const, counts, warnings: [] };
+        if (page?.highest && 'to' in request.selection) await activities.commit({ ...rest, highest: page.highest });
         return page;
       },
     };
@@ -55,12 +54,12 @@ const IN_SYNC = {
         if (page?.highest) highest = later(highest, page.highest);
         return page;
       },
-      commit: (request) => activities.commit({ ...request, after: later(highest, request.after) }),
+      commit: (request) => activities.commit({ ...request, highest: later(highest, request.highest) }),
     };
   },
 
   'no-overlap': ({ activities }) => ({
-    begin: async (request) => ({ ...(await activities.begin(request)), overlapMs: 0 }),
+    begin: (request) => activities.begin({ ...request, overlapMs: 0 }),
   }),
 
   'bare-insert-id': bareInsertId,
@@ -78,28 +77,28 @@ const IN_SYNC = {
   }),
 
   'clock-trusted': ({ activities }) => ({
-    open: (request) => activities.open({ ...request, workerSkewMs: undefined }),
+    open: async (request) => {
+      const opened = await activities.open(request);
+      return { ...opened, readFrom: opened.cursor };
+    },
   }),
 
   'deletion-events-ignored': () => ({ listDeletions: async () => ({ ids: [], complete: true }) }),
 
-  'headway-forgotten': ({ activities }) => ({
-    recordFailure: (request) => activities.recordFailure({ ...request, left: undefined }),
+  'checkpoint-forgotten': ({ activities }) => ({
+    recordFailure: (request) => activities.recordFailure({ ...request, saved: undefined }),
   }),
 
-  // One page at a time, or the others might all be in before the first is rejected.
-  'stops-at-first-culprit': ({ activities }) => ({
-    check: async (request) => {
-      const findings = await activities.check(request);
-      return { ...findings, tuning: { ...findings.tuning, maxCulprits: 0, maxPages: 1 } };
-    },
+  // Nothing is left out of a page, so one rejected order stops its page in every run.
+  'rejected-ids-forgotten': ({ activities }) => ({
+    open: async (request) => ({ ...(await activities.open(request)), pending: [] }),
   }),
 } satisfies Record<string, Plant>;
 
 const IN_VERIFY = {
   'stalled-sync-excused': ({ activities }) => ({
-    compareStretch: (request) =>
-      activities.compareStretch({ ...request, rules: { ...request.rules, dueBefore: '2000-01-01T00:00:00Z' } }),
+    compareRows: (request) =>
+      activities.compareRows({ ...request, rules: { ...request.rules, dueBefore: '2000-01-01T00:00:00Z' } }),
   }),
 
   // The count is what exposes a Shopify that shows nothing.
@@ -115,22 +114,22 @@ const IN_VERIFY = {
 
 const IN_BULK = {
   'export-trusted': ({ activities }) => ({
-    loadPart: (request) => activities.loadPart({ ...request, expected: 0 }),
+    loadSlice: (request) => activities.loadSlice({ ...request, expected: 0 }),
   }),
 } satisfies Record<string, Plant>;
 
 const IN_LIVE = {
   'live-bare-insert-id': bareInsertId,
 
-  'deletion-hint-trusted': ({ bigquery, dependencies }) => ({
+  'deletion-webhook-trusted': ({ bigquery, dependencies }) => ({
     confirmDeletions: async ({ job, ids }) => {
       const stored = [...newestRows(await bigquery.rows())].filter(([id]) => ids.includes(id));
-      const chunks = packDeletions(
+      const tombstones = packTombstones(
         dependencies,
         job,
         stored.map(([, row]) => row as never),
       );
-      return { absent: ids, hidden: [], chunks };
+      return { absent: ids, hidden: [], tombstones };
     },
   }),
 } satisfies Record<string, Plant>;

@@ -122,7 +122,8 @@ export class Player {
     this.model.afterRound(director.runs, cursorMs, await bigquery.rows(), rows, director.met);
   }
 
-  private async run(plan: RunPlan) {
+  /** `onWait` is called if the run has to wait for another sync to give up the cursor. */
+  private async run(plan: RunPlan, onWait = () => {}) {
     const { stage, world, model, director } = this;
     const { met, skipped } = director;
     const { kind, retryForMs } = plan;
@@ -147,7 +148,7 @@ export class Player {
 
     const fromMs = Math.floor(askedAtMs / HOUR - 24) * HOUR;
     const range = kind !== 'sync' && { from: { at: new Date(fromMs).toISOString() }, ...input };
-    stage.performers.set(workflowId, this.performer(plan, run, workflowId));
+    stage.performers.set(workflowId, this.performer(plan, run, workflowId, onWait));
     const handle = await stage.client.workflow.start(`${workflow}Workflow`, {
       ...runOptionsOf(world.config),
       workflowId,
@@ -166,7 +167,7 @@ export class Player {
   }
 
   /** The real activities, with the run's events before and after them. */
-  private performer({ kind, events }: RunPlan, run: Run, workflowId: string): Performer {
+  private performer({ kind, events }: RunPlan, run: Run, workflowId: string, onWait: () => void): Performer {
     const { plant } = this.options;
     const activities = { ...this.world.activities, ...(plant && PLANTED[plant][kind]?.(this.world)) };
     const attempts = new Map<string, number>();
@@ -181,6 +182,7 @@ export class Player {
       await reach({ when: 'before', step, nth });
       this.trace(`${run.name}: ${step} ${nth}`);
       const result = await activities[step](request as never);
+      if (step === 'begin' && result === null) onWait();
       if (step === 'open') this.model.noteOpened();
       if (step === 'insertChunk') run.acknowledged.push(...this.world.rowsIn(request));
       await reach({ when: 'after', step, nth });
@@ -231,9 +233,8 @@ export class Player {
 
   private async runBeside(plan: RunPlan, hold: boolean) {
     this.director.fired(`${plan.kind} beside a sync`);
-    const ended = this.run(plan);
-    this.pending.push(ended);
-    if (hold) await this.holdStep(ended);
+    const endedOrWaiting = new Promise<void>((resolve) => this.pending.push(this.run(plan, resolve).finally(resolve)));
+    if (hold) await this.holdStep(endedOrWaiting);
   }
 
   private async announce(dice: Dice, duringRun: boolean) {

@@ -22,10 +22,10 @@ export const PLANTS: Record<PlantName, Play & { breaks: Violation['promise'] }> 
   'live-bare-insert-id': { seed: 50, twists: ['live'], breaks: 'live delivery' },
   'deletion-events-ignored': { seed: 559, twists: ['audit'], breaks: 'deletions marked' },
   'stalled-sync-excused': { seed: 2, twists: ['audit'], breaks: 'true all-clear' },
-  'headway-forgotten': { seed: 211, twists: ['rejections'], breaks: 'no wasted work' },
-  'stops-at-first-culprit': { seed: 211, twists: ['rejections'], breaks: 'holds back only the fault' },
+  'checkpoint-forgotten': { seed: 211, twists: ['rejections'], breaks: 'no wasted work' },
+  'rejected-ids-forgotten': { seed: 211, twists: ['rejections'], breaks: 'holds back only the fault' },
   'empty-answers-believed': { seed: 559, twists: ['audit'], breaks: 'deleted only if gone' },
-  'deletion-hint-trusted': { seed: 50, twists: ['live'], breaks: 'deleted only if gone' },
+  'deletion-webhook-trusted': { seed: 50, twists: ['live'], breaks: 'deleted only if gone' },
 };
 
 /** Plays some histories before a suite's tests, and adds a test for each. Gives what the unplanted ones met. */

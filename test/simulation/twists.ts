@@ -62,7 +62,7 @@ export const TWISTS = {
       return { before: [dice.changes(1, 3), ...dice.list(0, 2, fault).slice(0, 1)], run: { kind, events } };
     };
     return [
-      around('bulk', 'sync', ['startExport', 'watchExport', 'loadPart']),
+      around('bulk', 'sync', ['startExport', 'watchExport', 'loadSlice']),
       ...dice.list(0, 1, () => around('sync', 'bulk', ['fetchPage', 'insertChunk', 'commit'])),
     ];
   },

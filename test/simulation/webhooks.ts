@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Hint } from '../../src/core/live/notices.js';
+import type { ChangeNotice } from '../../src/core/live/notices.js';
 import { LIVE_PACE } from '../../src/core/live/batch.js';
 import type { Dice } from './dice.js';
 import { type Ledger, timeOf, type Version } from './ledger.js';
@@ -39,7 +39,7 @@ export class Webhooks {
       if (fate === 'repeated') this.late.push(news);
     }
     sent.push(...late);
-    const hints = sent.map(({ id, version }): Hint =>
+    const hints = sent.map(({ id, version }): ChangeNotice =>
       version ? { id, version: timeOf(version.order.updated_at) / SECOND } : { id, deleted: true },
     );
     if (dice.chance(40)) {
@@ -59,7 +59,7 @@ export class Webhooks {
   }
 
   /** On a busy machine Temporal may not answer in time, and Shopify then tries again. */
-  private async send(hints: Hint[], tries = 8): Promise<void> {
+  private async send(hints: ChangeNotice[], tries = 8): Promise<void> {
     await this.world.live.send(hints, PACE).catch((error) => {
       if (tries === 1) throw error;
       return this.send(hints, tries - 1);

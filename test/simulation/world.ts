@@ -32,9 +32,9 @@ export async function startWorld(stage: Stage, history: History) {
   });
   await sandbox.bigquery.execute(readSql('orders_raw', config.table));
   const stream = streamOf(config, 'orders');
-  const dependencies = openShop(config, client, Runtime.instance().metricMeter);
   // A live workflow insists on its shop's own task queue.
   const taskQueue = history.live ? taskQueueOf(config) : stage.taskQueue;
+  const dependencies = { ...openShop(config, client, Runtime.instance().metricMeter), taskQueue };
   const stopWorker = history.live ? await stage.serve(taskQueue) : undefined;
   return {
     ...sandbox,

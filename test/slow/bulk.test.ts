@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { lineItems, type LoggedRequest } from '../../sandbox/index.js';
 import { FileTooLarge, packLoadFile } from '../../src/bigquery/load-file.js';
-import { TUNING } from '../../src/core/tuning.js';
 import { runOptionsOf } from '../../src/temporal/run-options.js';
 import { fragmentsFile } from '../support/books.js';
 import { BULK, isExportStart, isUpload } from '../support/bulk.js';
@@ -13,7 +13,7 @@ const DAY = 86_400_000;
 const GRAPHQL = { SHOPIFY_API: 'graphql' };
 
 describe('A backfill by bulk export, in trouble', () => {
-  it('neither exports nor loads a part twice when its worker is killed', async () => {
+  it('neither exports nor loads a slice twice when its worker is killed', async () => {
     const rig = await startRig({ worker: false });
     const ids = rig.seed(50);
     let worker = await spawnWorker(rig.env);
@@ -53,7 +53,7 @@ describe('A backfill by bulk export, in trouble', () => {
     await assert.rejects(rig.storedIds());
   });
 
-  it('gives up on a part after three exports, and stores nothing of it', async () => {
+  it('gives up on a slice after three exports, and stores nothing of it', async () => {
     const rig = await startRig();
     rig.seed(10);
     rig.shopify.exports.faults.push('short-file', 'short-file', 'short-file');
@@ -159,12 +159,12 @@ describe('A backfill by bulk export, in trouble', () => {
     );
   });
 
-  it('loads a part while an older one waits, and does not count it as done before that one', async () => {
+  it('loads a slice while an older one waits, and does not count it as done before that one', async () => {
     const rig = await startRig({ shopify: { countFactor: 20 } });
     const ids = rig.seed(400, 30 * DAY);
     rig.bigquery.options.rejectRow = ({ order_id }) =>
       order_id === ids[0] ? { reason: 'invalid', message: 'No' } : undefined;
-    const later = async () => void (await until(async () => (await rig.storedIds()).length > 0, 'the later part'));
+    const later = async () => void (await until(async () => (await rig.storedIds()).length > 0, 'the later slice'));
     const isOldest = ({ graphql }: LoggedRequest) =>
       graphql?.variables.id !== undefined && graphql.variables.id === rig.shopify.exports.started[0]?.id;
     rig.shopify.faults.add({ when: isOldest, run: later });
@@ -175,24 +175,23 @@ describe('A backfill by bulk export, in trouble', () => {
     assert.deepEqual([...new Set(await rig.storedIds())], ids);
   });
 
-  for (const limit of ['plainHistoryBytes', 'exportForMs'] as const)
-    it(`keeps its running exports across continue-as-new, for ${limit}`, async () => {
-      const rig = await startRig({ shopify: { exportMaxRecords: 150 } });
-      const ids = rig.seed(400, 30 * DAY);
-      const usual = TUNING[limit];
-      TUNING[limit] = 1;
-      const handle = await rig.client.workflow.start('backfillWorkflow', {
-        workflowId: rig.stream.id('backfill'),
-        args: [BULK],
-        ...runOptionsOf(rig.config),
-      });
-      await handle.result().finally(() => (TUNING[limit] = usual));
-
-      assert.notEqual((await handle.describe()).runId, handle.firstExecutionRunId);
-      assert.deepEqual(await rig.storedIds(), ids);
-      const completed = rig.shopify.exports.started.filter(({ status }) => status === 'COMPLETED');
-      assert.equal(completed.length, rig.bigquery.loads.jobs.length);
+  it('keeps its running exports across continue-as-new, which comes well before its timeout', async () => {
+    const rig = await startRig({ shopify: { exportMaxRecords: 150 } });
+    const ids = rig.seed(400, 30 * DAY);
+    rig.bigquery.faults.add({ when: ({ path }) => path.startsWith('/upload/'), run: () => sleep(16_000) });
+    const handle = await rig.client.workflow.start('backfillWorkflow', {
+      workflowId: rig.stream.id('backfill'),
+      args: [BULK],
+      ...runOptionsOf(rig.config),
+      workflowRunTimeout: '1 minute',
     });
+    await handle.result();
+
+    assert.notEqual((await handle.describe()).runId, handle.firstExecutionRunId);
+    assert.deepEqual(await rig.storedIds(), ids);
+    const completed = rig.shopify.exports.started.filter(({ status }) => status === 'COMPLETED');
+    assert.equal(completed.length, rig.bigquery.loads.jobs.length);
+  });
 });
 
 describe('shopify-bq backfill, choosing its way', () => {

@@ -49,7 +49,10 @@ describe('What the operator is told', () => {
     rig.bigquery.faults.add({ when: isInsert, run: { status: 403 } });
     const failed = await start();
     await failureOf(failed.result());
+    // The failed run has given the cursor up, so its Reset begins again, and delivers what has changed since.
+    const newer = rig.orders.create();
     await (await reset(rig, workflowId, failed.firstExecutionRunId, 'fetchPage')).result();
+    assert.ok((await rig.storedIds()).includes(newer));
     assert.deepEqual(await outcomes(rig), ['failed', 'succeeded']);
 
     const cursorId = rig.stream.id('cursor');
@@ -73,7 +76,7 @@ describe('What the operator is told', () => {
       starts,
       [...new Set<number>(starts)].sort((first, next) => next - first),
     );
-    assert.equal(starts.length, 5);
+    assert.equal(starts.length, 4);
     assert.ok(Date.parse(last.lastSuccess) > Date.parse(lastSuccess), 'A run that begins again reads a fresh window.');
   });
 

@@ -17,7 +17,7 @@ import { graphqlVersionFault } from '../../src/config/api-version.js';
 import { loadConfig } from '../../src/config/index.js';
 import { routeOf } from '../../src/config/live.js';
 import { OBJECTS } from '../../src/objects/index.js';
-import { graphqlSelection } from '../../src/objects/selection.js';
+import { graphqlSelection } from '../../src/objects/model/selection.js';
 import { exportQuery } from '../../src/shopify/export-query.js';
 import { Exporter } from '../../src/shopify/exporter.js';
 import { createShopify } from '../../src/shopify/index.js';

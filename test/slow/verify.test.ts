@@ -35,27 +35,4 @@ describe('A long verify', () => {
     assert.deepEqual([compared, missing.sampleIds, differences], [ids.length + 1, [late], 1]);
     assert.ok((await historiesOf(rig.client, handle.workflowId)).length > 1);
   });
-
-  it('that release 0.1.0 began is finished by this worker', async function () {
-    this.timeout(600_000);
-    const releasedCli = await buildRelease(RELEASES['0.1.0']!);
-    const rig = await startRig({ worker: false, shopify: { maxPageSize: 10 } });
-    const released = (...args: string[]) => spawnNode([releasedCli, ...args], rig.env);
-    const ids = rig.seed(30);
-    const oldWorker = released('worker');
-    await until(() => oldWorker.output.stderr.includes('"state":"RUNNING"'), 'the released worker to start');
-    await rig.sync();
-    rig.orders.remove(ids[0]!);
-    await rig.bigquery.query(`DELETE FROM shopify.orders_raw WHERE order_id = ${ids[25]}`);
-    let stalled = false;
-    rig.shopify.faults.add({ when: isNextPage, run: () => ((stalled = true), 'hang') });
-    const run = rig.verify({ repair: true });
-    await until(() => stalled, 'the run to stall');
-    await oldWorker.kill();
-
-    await rig.startWorker();
-    const { compared, missing, deleted, repaired, coverage } = await run;
-    assert.deepEqual([compared, missing.sampleIds, deleted.sampleIds, repaired], [29, [ids[25]], [ids[0]], 2]);
-    assert.equal(coverage, undefined, "the run did not keep to the release's steps");
-  });
 });

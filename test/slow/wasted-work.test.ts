@@ -34,8 +34,8 @@ describe('Work that BigQuery acknowledged', () => {
     assert.equal((await rig.sync({ overlapMs: 3_600_000 })).inserted, 34_000);
     // A short overlap stands in for the hour that passes before the next run.
     const again = await rig.sync({ overlapMs: 2000 });
-    // The guarantees say that 20,000 records are remembered.
-    assert.ok(again.inserted > 0 && again.inserted < 34_000 - 20_000, `${again.inserted} rows`);
+    // The guarantees say that 28,000 records are remembered.
+    assert.ok(again.inserted > 0 && again.inserted < 34_000 - 28_000, `${again.inserted} rows`);
     const id = rig.orders.create();
     const last = await rig.sync({ overlapMs: 2000 });
     assert.deepEqual([last.read, last.inserted, (await rig.storedIds()).at(-1)], [1, 1, id]);

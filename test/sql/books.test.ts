@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { type ShopifyOptions, type ShopifySandbox, startShopify } from '../../sandbox/index.js';
 import { booksOf } from '../../sandbox/shopify/books.js';
 import { OBJECTS } from '../../src/objects/index.js';
-import { deletionRow } from '../../src/objects/rows.js';
+import { tombstoneOf } from '../../src/objects/model/rows.js';
 import { readRows, tradeAtRandom } from '../support/books.js';
 import { pick } from './fixtures.js';
 import { Dataset, DATASET, readSql } from './harness.js';
@@ -103,7 +103,7 @@ describe('the books of a November in New York', () => {
       const stored = dataset.rows(`${object}_raw`);
       const last = stored.find(({ order_name }) => order_name === 'deleted') as Record<string, string>;
       // Every row is there twice, as after a retried insert.
-      dataset.insert(`${object}_raw`, [...stored, deletionRow(OBJECTS[object], last, '2099-01-01T00:00:00Z')]);
+      dataset.insert(`${object}_raw`, [...stored, tombstoneOf(OBJECTS[object], last, '2099-01-01T00:00:00Z')]);
     }
   });
 

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { BOOKKEEPING, newestRowsQuery, partQuery, surveyQuery, uncoveredQuery } from '../../src/bigquery/queries.js';
+import { BOOKKEEPING, newestRowsQuery, idRangeQuery, surveyQuery, uncoveredQuery } from '../../src/bigquery/queries.js';
 import {
   ACME,
   at,
@@ -115,11 +115,11 @@ const tenColumns = { ...target, columns: ['order_id', 'created_at', 'total'] };
 const scope = { field: 'updated_at', from: at('10:00:00'), to: at('10:30:00') } as const;
 const params = { shop: ACME, since: new Date(scope.from), until: new Date(scope.to) };
 
-describe('partQuery', () => {
+describe('idRangeQuery', () => {
   const all = { ...params, after: 0n, last: 99n };
 
   async function idsOf(rows: Row[], field: 'updated_at' | 'created_at', standing: 'inside' | 'outside' = 'inside') {
-    const found = await (await withOrders(rows)).query(partQuery(target, { ...scope, field }, standing), all);
+    const found = await (await withOrders(rows)).query(idRangeQuery(target, { ...scope, field }, standing), all);
     return found.map(({ order_id }) => order_id);
   }
 
@@ -155,7 +155,7 @@ describe('partQuery', () => {
 
   it('gives the ids between its bounds in order, above 2^53 too', async () => {
     const dataset = await withOrders([3n, 0n, 2n, 1n].map((offset) => order(BIG_ID + offset)));
-    const rows = await dataset.query(partQuery(target, scope, 'inside'), {
+    const rows = await dataset.query(idRangeQuery(target, scope, 'inside'), {
       ...params,
       after: BIG_ID,
       last: BIG_ID + 2n,
@@ -166,7 +166,7 @@ describe('partQuery', () => {
   it('works on products', async () => {
     const columns = ['product_id', 'title', ...BOOKKEEPING.filter((name) => name !== 'currency')];
     const products = { table: `${DATASET}.products_raw`, idColumn: 'product_id', columns };
-    const rows = await (await withProducts()).query(partQuery(products, scope, 'inside'), all);
+    const rows = await (await withProducts()).query(idRangeQuery(products, scope, 'inside'), all);
     assert.deepEqual(pick(rows, 'product_id', 'title'), [[1n, 'Mint tea']]);
   });
 });

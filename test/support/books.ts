@@ -10,7 +10,7 @@ import type { Item } from '../../sandbox/shopify/purchases.js';
 import { loadConfig } from '../../src/config/index.js';
 import type { ObjectName } from '../../src/core/job.js';
 import { OBJECTS } from '../../src/objects/index.js';
-import { mapPage } from '../../src/objects/rows.js';
+import { mapPage } from '../../src/objects/model/rows.js';
 import { createShopify } from '../../src/shopify/index.js';
 import { afterTest } from './cleanup.js';
 

@@ -8,7 +8,7 @@ const ROOT = fileURLToPath(new URL('../../', import.meta.url));
 const run = promisify(execFile);
 
 /** The commit of each release. */
-export const RELEASES = { '0.1.0': '1930284' };
+export const RELEASES = { '0.1.0': '1930284', '0.2.0': '8a918e1' };
 
 /** Builds a release with its own packages, once, and gives the path of its command line. */
 export async function buildRelease(commit: string) {

@@ -1,73 +1,75 @@
-// A run that is terminated or times out runs no more code, so it cannot send its own alert.
+// A run that is terminated or times out runs no more code, so it can neither free the cursor nor send its own alert.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Runtime } from '@temporalio/worker';
-import { streamOf, taskQueueOf } from '../../config/streams.js';
-import { messageOf } from '../../core/errors.js';
+import { streamOf } from '../../config/streams.js';
+import type { AlertEvent } from '../../core/alerts/pacing.js';
+import type { CursorState } from '../../core/cursor/state.js';
+import type { RunRecord } from '../../core/history/runs.js';
 import { SECOND_MS } from '../../core/instants.js';
 import type { ObjectName } from '../../core/job.js';
-import type { RunRecord } from '../../core/history/runs.js';
-import { CursorHandle } from '../../temporal/cursor-handle.js';
+import { render } from '../../core/message.js';
 import { cutShortRuns, endedRuns, SYNC_REMOVED } from '../../temporal/ended-runs.js';
+import { cursorOf, type Shop } from '../runtime/shop.js';
 import { sendAlert } from './send.js';
-import type { Shop } from '../runtime/shop.js';
 
 const WATCH_INTERVAL_MS = 15 * SECOND_MS;
 const ATTEMPTS = 3;
 
+function logFault(error: unknown): void {
+  Runtime.instance().logger.warn('Cannot report on runs that were terminated or timed out', { error });
+}
+
+/** Never throws, since a report must not change a run's outcome. */
 async function report(
   shop: Shop,
   object: ObjectName,
-  event: 'failed' | 'audit-failed',
+  event: AlertEvent,
   runs: RunRecord[],
+  attempt = 1,
 ): Promise<void> {
   if (runs.length === 0) return;
-  const message = runs.map(({ startedAt, failure }) => `${failure ?? ''} It had started at ${startedAt}.`).join('\n');
-  for (let attempt = 1; ; attempt++) {
-    try {
-      await sendAlert(shop, { object, event, message }, runs.at(-1));
-      return;
-    } catch (error) {
-      if (attempt === ATTEMPTS) throw error;
-      await sleep(SECOND_MS);
-    }
+  const message = runs.map(({ startedAt, failure }) => `${render(failure ?? '')} It had started at ${startedAt}.`);
+  try {
+    await sendAlert(shop, { object, event, code: 'Terminated', message: message.join('\n') }, runs.at(-1));
+  } catch (error) {
+    if (attempt === ATTEMPTS) logFault(error);
+    else await sleep(SECOND_MS).then(() => report(shop, object, event, runs, attempt + 1));
   }
 }
 
-async function findAndReport(shop: Shop, object: ObjectName): Promise<void> {
+/** Tells the cursor of the runs that ended without saying so, alerts on them, and gives the cursor as it then stands. */
+export async function closeEndedRuns(shop: Shop, object: ObjectName): Promise<CursorState> {
   const { config, temporal } = shop;
   const stream = streamOf(config, object);
-  const cursor = new CursorHandle(temporal, stream, taskQueueOf(config));
-  const { runs: known, reportedAudit } = await cursor.read();
+  const cursor = cursorOf(shop, object);
+  const state = await cursor.read();
+  const { runs: known, reportedAudit } = state;
+  // The scheduled runs that never reached the cursor matter only to an alert.
   const [begun, scheduled, audits] = await Promise.all([
     endedRuns(temporal, known),
-    cutShortRuns(temporal, stream.id('sync'), known.at(-1)?.startedAt),
-    config.auditMs === undefined ? [] : cutShortRuns(temporal, stream.id('audit'), reportedAudit),
+    config.alertWebhook ? cutShortRuns(temporal, stream.id('sync'), known.at(-1)?.startedAt) : [],
+    config.alertWebhook && config.auditMs !== undefined
+      ? cutShortRuns(temporal, stream.id('audit'), reportedAudit)
+      : [],
   ]);
   const unseen = scheduled.filter(({ workflowId }) => !known.some((run) => run.workflowId === workflowId));
   const runs = [...begun, ...unseen];
   // An update would start anew the cursor that is being removed.
-  if (runs.length + audits.length === 0 || runs.some(({ failure }) => failure?.includes(SYNC_REMOVED))) return;
-  // The cursor says which of them are news, so that two workers do not both report one.
+  const isBeingRemoved = runs.some(({ failure }) => render(failure ?? '').includes(SYNC_REMOVED));
+  if (runs.length + audits.length === 0 || isBeingRemoved) return state;
   const news = await cursor.update('end', { runs, audits });
   await Promise.all([report(shop, object, 'failed', news.runs), report(shop, object, 'audit-failed', news.audits)]);
+  return cursor.read();
 }
 
-/** Never throws, since a report must not change a run's outcome. */
-export async function alertOnEndedRuns(shop: Shop, object: ObjectName): Promise<void> {
-  if (!shop.config.alertWebhook) return;
-  await findAndReport(shop, object).catch((error: unknown) => {
-    Runtime.instance().logger.warn('Cannot report on runs that were cut short', { error: messageOf(error) });
-  });
-}
-
-/** Looks at once, and then at intervals until the signal is aborted. Shops take turns, to spare the server. */
+/** Looks at once, and then at intervals until the signal is aborted. It takes one shop at a time, to spare the server. */
 export async function watchEndedRuns(shops: Shop[], signal: AbortSignal): Promise<void> {
   const watched = shops.filter(({ config }) => config.alertWebhook);
   const pauseMs = Math.max(SECOND_MS, WATCH_INTERVAL_MS / watched.length);
   while (watched.length > 0) {
     for (const shop of watched) {
       if (signal.aborted) return;
-      for (const object of shop.config.objects) await alertOnEndedRuns(shop, object);
+      for (const object of shop.config.objects) await closeEndedRuns(shop, object).catch(logFault);
       await sleep(pauseMs, undefined, { signal, ref: false }).catch(() => undefined);
     }
   }

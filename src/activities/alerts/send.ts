@@ -1,24 +1,23 @@
 import { activityInfo, cancellationSignal } from '@temporalio/activity';
 import { fullName } from '../../bigquery/client.js';
-import { type Announced, kindOf, nextAnnouncement, waitAfter } from '../../core/alerts/pacing.js';
+import { streamOf } from '../../config/streams.js';
+import { type AlertEvent, nextAlert, type SentAlert, waitAfter } from '../../core/alerts/pacing.js';
+import type { RunId } from '../../core/history/runs.js';
 import { iso, MINUTE_MS, SECOND_MS } from '../../core/instants.js';
 import type { Target } from '../../core/job.js';
-import type { Caller } from '../../core/history/runs.js';
-import { addressed } from '../../core/suggestions.js';
-import { streamOf, taskQueueOf } from '../../config/streams.js';
+import { type Message, render } from '../../core/message.js';
 import { postAlert } from '../../monitoring/alerts.js';
-import { CursorHandle } from '../../temporal/cursor-handle.js';
 import { linkTo } from '../../temporal/web-ui.js';
-import type { Shop } from '../runtime/shop.js';
+import { cursorOf, type Shop } from '../runtime/shop.js';
 
-const HEADLINES = {
+const HEADLINES: Record<AlertEvent, string> = {
   failed: 'Sync failed',
   recovered: 'Sync recovered',
   'audit-failed': 'Daily audit failed',
   'live-failed': 'Live delivery failed',
 };
 
-type Alert = Target & { event: keyof typeof HEADLINES; message: string };
+type Alert = Target & { event: AlertEvent; code: string; message: Message };
 
 const CURSOR_WAIT_MS = 5 * SECOND_MS;
 
@@ -26,36 +25,36 @@ export function alert(shop: Shop, request: Alert): Promise<void> {
   return sendAlert(shop, request, activityInfo().workflowExecution, cancellationSignal());
 }
 
-function repetitionOf(announcement?: Announced): string | undefined {
-  if (!announcement || announcement.alerts === 1) return undefined;
-  const hours = waitAfter(announcement) / (60 * MINUTE_MS);
-  return `First reported at ${announcement.firstAt}. If it lasts, the next reminder comes in ${hours} hours.`;
+function repetitionOf(sent?: SentAlert): string | undefined {
+  if (!sent || sent.count === 1) return undefined;
+  const hours = waitAfter(sent) / (60 * MINUTE_MS);
+  return `First reported at ${sent.firstAt}. If it lasts, the next reminder comes in ${hours} hours.`;
 }
 
-/** The cursor remembers what was said, for all workers. If it does not answer, an alert too many is the lesser harm. */
+/** All workers share the log of alerts beside the cursor. If that does not answer, an alert too many is the lesser harm. */
 export async function sendAlert(
-  { config, temporal }: Shop,
-  { object, event, message }: Alert,
-  run?: Caller,
+  shop: Shop,
+  { object, event, code, message }: Alert,
+  run?: RunId,
   signal?: AbortSignal,
 ): Promise<void> {
+  const { config, temporal } = shop;
   if (!config.alertWebhook) return;
-  const stream = streamOf(config, object);
-  const cursor = new CursorHandle(temporal, stream, taskQueueOf(config));
+  const cursor = cursorOf(shop, object);
   const briefly = <Result>(work: () => Promise<Result>): Promise<Result | undefined> =>
     temporal.withDeadline(Date.now() + CURSOR_WAIT_MS, work).catch(() => undefined);
   const state = event === 'recovered' ? undefined : await briefly(() => cursor.read());
   // Only the hourly run's own failures end with its success.
-  const failure = { kind: kindOf(event, message), after: event === 'failed' ? (state?.succeededAt ?? null) : null };
-  const announcement = state && nextAnnouncement(state.announced ?? [], failure, iso(Date.now()));
-  if (state && !announcement) return;
+  const after = event === 'failed' ? (state?.succeededAt ?? null) : null;
+  const sent = state && nextAlert(state, { event, code, after }, iso(Date.now()));
+  if (state && !sent) return;
   const lines = [
-    `${HEADLINES[event]}: ${object} of ${config.shopify.shop} into ${fullName(stream.table)}`,
+    `${HEADLINES[event]}: ${object} of ${config.shopify.shop} into ${fullName(streamOf(config, object).table)}`,
     // Before the message, which may be cut short.
     run && linkTo(config, run),
-    repetitionOf(announcement),
-    addressed(message, config.folder),
+    repetitionOf(sent),
+    render(message, { folder: config.folder, object }),
   ];
   await postAlert(config.alertWebhook, lines.filter(Boolean).join('\n'), config, signal);
-  if (announcement) await briefly(() => cursor.update('noteAlert', announcement));
+  if (sent) await briefly(() => cursor.update('noteAlert', sent));
 }

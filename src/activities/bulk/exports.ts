@@ -1,22 +1,18 @@
-// The steps that plan, start, watch and cancel a backfill's exports.
+// The steps that start, watch and cancel a backfill's exports.
 import { activityInfo, sleep } from '@temporalio/activity';
 import { SyncError } from '../../core/errors.js';
 import { MINUTE_MS } from '../../core/instants.js';
 import type { Job } from '../../core/job.js';
-import { divide, type ExportFault, type ExportOrder, type PartRequest, partSize } from '../../core/bulk/exports.js';
-import type { Reader } from '../../core/reader.js';
-import { newSlice, type Slice } from '../../core/paging/slices.js';
-import { tuningOf } from '../../core/tuning.js';
-import type { TimeRange } from '../../core/time-range.js';
+import type { ExportFault, ExportOrder, SliceRequest } from '../../core/bulk/exports.js';
 import { OBJECTS } from '../../objects/index.js';
-import { graphqlSelection, type NodeSelection } from '../../objects/selection.js';
+import { graphqlSelection, type NodeSelection } from '../../objects/model/selection.js';
 import { ACCESS_REMEDY } from '../../shopify/errors.js';
 import { Exporter, isRunning, type Operation } from '../../shopify/exporter.js';
 import { withheldWarnings, without } from '../../shopify/withheld.js';
-import { callOf, definitionOf, type Shop, visibilityOf } from '../runtime/shop.js';
+import { callOf, definitionOf, readerOf, type Shop, visibilityOf } from '../runtime/shop.js';
 import { showStage } from '../runtime/stage.js';
 
-export type StartedRequest = PartRequest & { export: ExportOrder & { id: string } };
+export type StartedRequest = SliceRequest & { export: ExportOrder & { id: string } };
 
 const POLL_MS = { first: 100, last: 5000 };
 /** The workflow hears of a running export this often, and can start others meanwhile. */
@@ -28,28 +24,14 @@ export function exporterOf({ shopify }: Shop, job: Job): Exporter {
   return new Exporter(shopify.graphql, definitionOf(job).resource, shopify.secrets);
 }
 
-/** An export is GraphQL whatever `SHOPIFY_API` says, and so is all that it is checked against. */
-export function graphqlReaderOf({ shopify }: Shop, job: Job): Reader {
-  return shopify.readerOf(definitionOf(job), 'graphql');
-}
-
 export function exportSelection(shop: Shop, job: Job, { withheld }: ExportOrder): NodeSelection {
   return graphqlSelection(without(definitionOf(job), withheld), visibilityOf(shop, job));
-}
-
-export async function planParts(shop: Shop, request: { job: Job; range: TimeRange; size?: number }): Promise<Slice[]> {
-  const { job, range } = request;
-  const count = async (piece: TimeRange): Promise<number> =>
-    (await graphqlReaderOf(shop, job).count(piece, callOf(job))).count;
-  const total = await count(range);
-  const size = request.size ?? partSize(total, tuningOf(job).exportLanes);
-  return divide(newSlice(Date.parse(range.from), Date.parse(range.to), total), size, count);
 }
 
 /** Gives the export's id, or null if no slot is free. That is a failure only if the backfill can do nothing else. */
 export async function startExport(
   shop: Shop,
-  request: PartRequest & ExportOrder & { isNext: boolean },
+  request: SliceRequest & ExportOrder & { isNext: boolean },
 ): Promise<string | null> {
   const { job, key, range, askedAt, isNext } = request;
   const exporter = exporterOf(shop, job);
@@ -71,7 +53,7 @@ export async function startExport(
 async function explainDenial(shop: Shop, request: StartedRequest): Promise<ExportFault> {
   const { job, range } = request;
   const sample = { selection: range, token: null, limit: SAMPLE_SIZE, scopes: job.scopes, columns: job.columns };
-  const page = await graphqlReaderOf(shop, job).page(sample, callOf(job));
+  const page = await readerOf(shop, job, 'graphql').page(sample, callOf(job));
   const columns = typeof page === 'object' ? page.withheld : [];
   if (columns.some((column) => !request.export.withheld.includes(column))) {
     const warnings = withheldWarnings(columns, OBJECTS[job.object]);
@@ -101,14 +83,14 @@ export async function watchExport(shop: Shop, request: StartedRequest): Promise<
     if (operation?.errorCode === 'ACCESS_DENIED') return explainDenial(shop, request);
     if (operation?.status === 'COMPLETED') return 'completed';
     if (!operation || !isRunning(operation)) return faultOf(operation);
-    showStage(`Shopify is exporting a part: ${operation.rootObjectCount} ${job.object} so far`);
+    showStage(`Shopify is exporting a slice: ${operation.rootObjectCount} ${job.object} so far`);
     await sleep(waitMs);
   }
   return 'running';
 }
 
 /** Goes by the label, so that it also finds an export whose id never reached the workflow. */
-export async function cancelExports(shop: Shop, { job, key }: Omit<PartRequest, 'range'>): Promise<void> {
+export async function cancelExports(shop: Shop, { job, key }: Omit<SliceRequest, 'range'>): Promise<void> {
   const exporter = exporterOf(shop, job);
   const running = (await exporter.find([key], callOf(job))).filter(isRunning);
   await Promise.all(running.map(({ id }) => exporter.cancel(id, callOf(job))));

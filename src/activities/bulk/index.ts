@@ -8,9 +8,8 @@ function lazily<Request, Result>(load: () => Promise<Activity<Request, Result>>)
 }
 
 export const BULK_ACTIVITIES = {
-  planParts: lazily(async () => (await import('./exports.js')).planParts),
   startExport: lazily(async () => (await import('./exports.js')).startExport),
   watchExport: lazily(async () => (await import('./exports.js')).watchExport),
   cancelExports: lazily(async () => (await import('./exports.js')).cancelExports),
-  loadPart: lazily(async () => (await import('./load.js')).loadPart),
+  loadSlice: lazily(async () => (await import('./load.js')).loadSlice),
 };

@@ -1,21 +1,19 @@
-import { activityInfo } from '@temporalio/activity';
 import { fullName } from '../../bigquery/client.js';
 import { runQuery } from '../../bigquery/run-query.js';
 import { streamOf } from '../../config/streams.js';
 import { SyncError } from '../../core/errors.js';
 import type { Job } from '../../core/job.js';
-import { CursorHandle } from '../../temporal/cursor-handle.js';
-import { callOf, type Shop } from '../runtime/shop.js';
+import { callOf, cursorOf, type Shop } from '../runtime/shop.js';
 
 /**
  * Whether a shop with no cursor is sure to have no row in a table that has some, so that no cursor was lost.
  * A row that names no shop may be this one's. The query runs only until the cursor has its answer.
  */
-export async function isNewcomer(shop: Shop, job: Job, columns: string[]): Promise<boolean> {
+export async function isNewToTable(shop: Shop, job: Job, columns: string[]): Promise<boolean> {
   if (!columns.includes('shop')) return false;
-  const { config, temporal, bigquery } = shop;
+  const { config, bigquery } = shop;
   const stream = streamOf(config, job.object);
-  const { succeededAt, sawEmptyTable } = await new CursorHandle(temporal, stream, activityInfo().taskQueue).read();
+  const { succeededAt, sawEmptyTable } = await cursorOf(shop, job.object).read();
   if (succeededAt !== null || sawEmptyTable) return false;
   const query = `SELECT shop FROM \`${fullName(stream.table)}\` WHERE shop = @shop OR shop IS NULL LIMIT 1`;
   const parameters = { shop: { type: 'STRING', value: config.shopify.shop } } as const;

@@ -4,15 +4,16 @@ import type { MetricMeter } from '@temporalio/common';
 import { BigQueryClient } from '../../bigquery/client.js';
 import { createStreamWriter } from '../../bigquery/stream-writer.js';
 import type { Config } from '../../config/index.js';
-import { streamOf } from '../../config/streams.js';
-import type { Job, Target } from '../../core/job.js';
-import type { Call, Reader } from '../../core/reader.js';
+import { streamOf, taskQueueOf } from '../../config/streams.js';
+import type { Job, ObjectName, Target } from '../../core/job.js';
+import type { Api, Call, Reader } from '../../core/reader.js';
 import type { Writer } from '../../core/writer.js';
 import { createMetrics, type Metrics } from '../../monitoring/metrics.js';
-import type { ObjectDefinition, Visibility } from '../../objects/definition.js';
+import type { ObjectDefinition, Visibility } from '../../objects/model/definition.js';
 import { OBJECTS } from '../../objects/index.js';
-import { withFilter } from '../../objects/order-filter.js';
+import { withFilter } from '../../objects/orders/filter.js';
 import { createShopify, type Shopify } from '../../shopify/index.js';
+import { CursorHandle } from '../../temporal/cursor-handle.js';
 import { Packer } from './packer.js';
 
 /** One shop's settings and clients. An activity is given those of the shop that its job names. */
@@ -21,6 +22,7 @@ export interface Shop {
   shopify: Shopify;
   bigquery: BigQueryClient;
   temporal: Client;
+  taskQueue: string;
   packer: Packer;
   metrics: Metrics;
 }
@@ -30,6 +32,7 @@ export function openShop(config: Config, temporal: Client, meter: MetricMeter): 
   return {
     config,
     temporal,
+    taskQueue: taskQueueOf(config),
     metrics,
     shopify: createShopify(config.shopify, () => metrics.throttled.add(1)),
     bigquery: new BigQueryClient(config.bigqueryOrigin, config.table.project, config.google),
@@ -42,8 +45,13 @@ export function definitionOf({ object, filter }: Job): ObjectDefinition {
   return withFilter(OBJECTS[object], filter);
 }
 
-export function readerOf({ shopify }: Shop, job: Job): Reader {
-  return shopify.readerOf(definitionOf(job));
+/** An export is GraphQL whatever `SHOPIFY_API` says, so all that it is checked against names that `api`. */
+export function readerOf({ shopify }: Shop, job: Job, api?: Api): Reader {
+  return shopify.readerOf(definitionOf(job), api);
+}
+
+export function cursorOf({ config, temporal, taskQueue }: Shop, object: ObjectName): CursorHandle {
+  return new CursorHandle(temporal, streamOf(config, object), taskQueue);
 }
 
 export function writerOf({ config, bigquery, metrics }: Shop, { object }: Target): Writer {

@@ -1,38 +1,39 @@
-import { BOOKKEEPING } from '../../bigquery/queries.js';
+import { lackingVersionColumns } from '../../core/deletions/events.js';
 import type { Job } from '../../core/job.js';
+import type { Message } from '../../core/message.js';
 import type { Chunk, Contents } from '../../core/page.js';
-import { MAX_PAGE_SIZE } from '../../core/reader.js';
+import { pagesById } from '../../core/paging/by-id.js';
+import type { QueryResult, RowRange, Rules } from '../../core/verify/plan.js';
 import { addAmount, addFinding, emptyTally, sumOf, type Tally } from '../../core/verify/tally.js';
-import { tuningOf } from '../../core/tuning.js';
-import { type Gone, lackedForDeletions, type QueryResult, type Rules, type Stretch } from '../../core/verify/plan.js';
 import type { Row } from '../../core/writer.js';
 import { OBJECTS } from '../../objects/index.js';
-import { type MappedRecord, pickColumns } from '../../objects/rows.js';
-import { judge, uncomparedWarnings } from '../../objects/verdict.js';
+import type { MappedRecord } from '../../objects/model/rows.js';
+import { judge, uncomparedWarnings } from '../../objects/verify/verdict.js';
+import { malformedError } from '../../shopify/errors.js';
+import { confirmAbsent, notShown } from '../deletions/confirm.js';
 import { fetchPage } from '../fetch-page.js';
-import { absentIds, confirmGone, packDeletions } from '../deletions/confirm.js';
 import { packRows, unpackPage } from '../map.js';
 import { definitionOf, type Shop, visibilityOf } from '../runtime/shop.js';
-import { readStretch } from './stored.js';
+import { readRows } from './stored.js';
 
 export interface CompareRequest {
   job: Job;
   rules: Rules;
   result: QueryResult;
-  stretch: Stretch;
+  rows: RowRange;
   /** False only asks whether Shopify still has the records. */
   byContent: boolean;
 }
 
 export interface Compared {
   tally: Tally;
-  /** The rows that mend what is missing or stale, if a repair was asked for. */
+  /** The rows that repair what is missing or stale, if a repair was asked for. */
   chunks: Chunk[];
-  /** What it takes to mark the deleted. That is for the run to decide, once it knows how many they are. */
-  gone: Gone[];
+  /** Whether to mark these is for the run to decide, once it knows how many they are. */
+  deletedIds: string[];
   /** The ids that are yet to be compared. */
   left: string[];
-  warnings: string[];
+  warnings: Message[];
 }
 
 type Stored = Map<string, Row[]>;
@@ -42,7 +43,7 @@ function addRowAmount(tally: Tally, side: 'shopify' | 'bigquery', row: Row | und
   if (typeof amount === 'string') addAmount(tally, String(row?.currency ?? 'unknown'), side, amount);
 }
 
-export function compareShown(
+function compareShown(
   shop: Shop,
   { job, rules, withheld = [] }: Pick<CompareRequest, 'job' | 'rules'> & Pick<Contents, 'withheld'>,
   records: MappedRecord[],
@@ -50,7 +51,7 @@ export function compareShown(
 ): Pick<Compared, 'tally' | 'chunks'> {
   const comparison = { ...rules, definition: definitionOf(job), visibility: visibilityOf(shop, job), withheld };
   const tally = emptyTally();
-  const mending: MappedRecord[] = [];
+  const repairs: MappedRecord[] = [];
   for (const record of records) {
     const verdict = judge(record, stored.get(record.id) ?? [], comparison);
     if (verdict.finding === 'unwanted') continue;
@@ -65,77 +66,65 @@ export function compareShown(
     if (verdict.finding === 'same') continue;
     addFinding(tally[verdict.finding], [record.id]);
     if (record.excluded) tally.leftFilter++;
-    if (rules.repair) mending.push({ ...record, row: verdict.mending });
+    if (rules.repair) repairs.push({ ...record, row: verdict.repair });
   }
-  return { tally, chunks: packRows(shop, job, mending) };
+  return { tally, chunks: packRows(shop, job, repairs) };
 }
 
 /** Sorts out the ids that Shopify did not show when it was asked for them. */
-export async function compareAbsent(
+async function compareAbsent(
   shop: Shop,
   job: Job,
   ids: string[],
   stored: Stored,
-): Promise<Pick<Compared, 'tally' | 'gone'>> {
+): Promise<Pick<Compared, 'tally' | 'deletedIds'>> {
+  const rowOf = (id: string): Row | undefined => stored.get(id)?.find((row) => !row.deleted_at);
+  const suspects = ids.filter(rowOf);
+  const { absent, mayBeHidden } = await confirmAbsent(shop, job, suspects);
+  if (absent.length < suspects.length)
+    throw malformedError('it leaves records out of one answer, and shows them in the next');
   const tally = emptyTally();
-  const canMark = lackedForDeletions(job.columns).length === 0;
-  const rows = new Map<Row, string>();
+  const deletedIds: string[] = [];
   for (const id of ids) {
-    const row = stored.get(id)?.find((other) => !other.deleted_at);
+    const row = rowOf(id);
     // With no row, the id is from Shopify's own list. It may have been deleted since, but nothing shows that.
-    if (row) rows.set(row, id);
-    else addFinding(tally.missing, [id]);
+    if (!row) addFinding(tally.missing, [id]);
+    else if (mayBeHidden(row)) tally.hidden++;
+    // Only this shop's own event or webhook can show that a row with no shop is not another's.
+    else if (row.shop === null || lackingVersionColumns(job.columns).length > 0) addFinding(tally.unmarkable, [id]);
+    else {
+      addFinding(tally.deleted, [id]);
+      addRowAmount(tally, 'bigquery', row, job);
+      deletedIds.push(id);
+    }
   }
-  const confirmed = await confirmGone(shop, job, [...rows.keys()]);
-  tally.hidden = rows.size - confirmed.length;
-  const gone: Gone[] = [];
-  for (const [row, id] of rows) {
-    if (!confirmed.includes(row)) continue;
-    const isOurs = canMark && row.shop !== null;
-    addFinding(isOurs ? tally.deleted : tally.unmarkable, [id]);
-    if (!isOurs) continue;
-    addRowAmount(tally, 'bigquery', row, job);
-    gone.push({ id, last: pickColumns(row, [OBJECTS[job.object].idColumn, ...BOOKKEEPING]) });
-  }
-  return { tally, gone };
+  return { tally, deletedIds };
 }
 
-/** Asks Shopify by id for the records in a stretch of a query's result, and holds them against their stored rows. */
-export async function compareStretch(shop: Shop, request: CompareRequest): Promise<Compared> {
-  const { job, rules, result, stretch, byContent } = request;
-  const stored = await readStretch(shop, job, result, stretch);
-  let left = (stretch.left ?? [...stored.keys()]).filter((id) => !rules.skipped.includes(id));
+/** Asks Shopify by id for the records in some rows of a query's result, and holds them against those rows. */
+export async function compareRows(shop: Shop, request: CompareRequest): Promise<Compared> {
+  const { job, rules, result, rows, byContent } = request;
+  const stored = await readRows(shop, job, result, rows);
+  const ids = (rows.left ?? [...stored.keys()]).filter((id) => !rules.skipped.includes(id));
   if (!byContent) {
-    const found = await compareAbsent(shop, job, await absentIds(shop, job, left), stored);
+    const found = await compareAbsent(shop, job, await notShown(shop, job, ids), stored);
     return { ...found, chunks: [], left: [], warnings: [] };
   }
 
-  const [tallies, absent, warnings]: [Tally[], string[], string[]] = [[], [], []];
+  const [tallies, shownIds, absent, warnings]: [Tally[], string[], string[], Message[]] = [[], [], [], []];
   let chunks: Chunk[] = [];
-  // One page's rows are all that a step's result is sure to hold.
-  for (let limit = MAX_PAGE_SIZE; left.length > 0 && chunks.length === 0;) {
-    const asked = { job, selection: { ids: left }, token: null, limit, maxBytes: tuningOf(job).pageBytes };
-    const page = await fetchPage(shop, asked);
-    if (!page) break;
+  for await (const page of pagesById(job, ids, (fetched) => fetchPage(shop, fetched))) {
     const shown = compareShown(shop, { ...page, job, rules }, unpackPage(shop, { ...page, job }, []), stored);
-    tallies.push(shown.tally);
-    absent.push(...(page.absent ?? []));
     const newest = page.ids.flatMap((id) => stored.get(id)?.slice(0, 1) ?? []);
+    tallies.push(shown.tally);
+    shownIds.push(...page.ids);
+    absent.push(...(page.absent ?? []));
     warnings.push(...page.warnings, ...uncomparedWarnings(page.withheld ?? [], newest, job.object));
-    left = left.filter((id) => !page.ids.includes(id) && !absent.includes(id));
-    [chunks, limit] = [shown.chunks, page.nextLimit];
+    chunks = shown.chunks;
+    // One page's rows are all that a step's result is sure to hold.
+    if (chunks.length > 0) break;
   }
-  const { tally, gone } = await compareAbsent(shop, job, absent, stored);
-  return { tally: sumOf(...tallies, tally), chunks, gone, left, warnings };
-}
-
-/** Asks Shopify once more, since the run may have met these records hours ago, and makes the rows that mark them. */
-export async function markDeleted(shop: Shop, { job, gone }: { job: Job; gone: Gone[] }): Promise<Chunk[]> {
-  const absent = await absentIds(
-    shop,
-    job,
-    gone.map(({ id }) => id),
-  );
-  const stillGone = gone.filter(({ id }) => absent.includes(id)).map(({ last }) => last);
-  return packDeletions(shop, job, await confirmGone(shop, job, stillGone));
+  const { tally, deletedIds } = await compareAbsent(shop, job, absent, stored);
+  const left = ids.filter((id) => !shownIds.includes(id) && !absent.includes(id));
+  return { tally: sumOf(...tallies, tally), chunks, deletedIds, left, warnings };
 }

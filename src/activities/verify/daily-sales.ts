@@ -4,6 +4,7 @@ import { allRowsOf, finishQuery } from '../../bigquery/run-query.js';
 import { compareDays, type DailySales, type DayComparison, type Days, FIGURES } from '../../core/verify/daily-sales.js';
 import { SyncError } from '../../core/errors.js';
 import type { Job } from '../../core/job.js';
+import { command, render } from '../../core/message.js';
 import type { QueryResult } from '../../core/verify/plan.js';
 import { addDays, readSalesReport } from '../../shopify/sales-report.js';
 import { callOf, type Shop } from '../runtime/shop.js';
@@ -58,6 +59,6 @@ export async function compareDailySales(
     return { ...compareDays(fetched, rows, stored), ...(unchecked && { unchecked }), bytesBilled: result.bytesBilled };
   } catch (error) {
     if (!(error instanceof SyncError) || error.retryable) throw error;
-    return { unchecked: `${error.message} To create the views: shopify-bq sql --object sales` };
+    return { unchecked: render([error.parts, ' To create the views: ', command('sql', '--object', 'sales')], job) };
   }
 }

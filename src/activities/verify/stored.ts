@@ -1,14 +1,20 @@
 // Asks BigQuery what the table holds. Each query is billed once, and later steps read its result piece by piece.
 import { fullName } from '../../bigquery/client.js';
-import { BOOKKEEPING, partQuery, type QueryTarget, surveyQuery, uncoveredQuery } from '../../bigquery/queries.js';
+import { BOOKKEEPING, idRangeQuery, type QueryTarget, surveyQuery, uncoveredQuery } from '../../bigquery/queries.js';
 import { allRowsOf, finishQuery, type Parameters, rowsOf } from '../../bigquery/run-query.js';
 import { streamOf } from '../../config/streams.js';
 import { earlier } from '../../core/instants.js';
 import type { Job } from '../../core/job.js';
-import { tuningOf } from '../../core/tuning.js';
-import type { Part, QueryResult, Scope, Stretch, Survey } from '../../core/verify/plan.js';
+import {
+  type IdRange,
+  type QueryResult,
+  RECORDS_PER_QUERY,
+  type RowRange,
+  type Scope,
+  type Survey,
+} from '../../core/verify/plan.js';
 import type { Row } from '../../core/writer.js';
-import { fitsInt64 } from '../../objects/ids.js';
+import { fitsInt64 } from '../../objects/model/ids.js';
 import { OBJECTS } from '../../objects/index.js';
 import { callOf, type Shop } from '../runtime/shop.js';
 
@@ -18,20 +24,14 @@ interface ScopeOfJob {
 }
 
 /** BigQuery bills by the column, so the content is selected only where it is compared. */
-export function tableOf({ config }: Shop, { object, columns }: Job, withContent: boolean): QueryTarget {
+function tableOf({ config }: Shop, { object, columns }: Job, withContent: boolean): QueryTarget {
   const { table, definition } = streamOf(config, object);
   const { idColumn, amountColumn } = definition;
   const needed = [idColumn, amountColumn, ...BOOKKEEPING];
   return { table: fullName(table), idColumn, columns: columns.filter((name) => withContent || needed.includes(name)) };
 }
 
-export function ask(
-  shop: Shop,
-  job: Job,
-  query: string,
-  values: Partial<Scope>,
-  own: Parameters = {},
-): Promise<QueryResult> {
+function ask(shop: Shop, job: Job, query: string, values: Partial<Scope>, own: Parameters = {}): Promise<QueryResult> {
   const all: Parameters = { ...own, shop: { type: 'STRING', value: shop.config.shopify.shop } };
   if (values.from) all.since = { type: 'TIMESTAMP', value: values.from };
   if (values.to) all.until = { type: 'TIMESTAMP', value: values.to };
@@ -40,9 +40,9 @@ export function ask(
 }
 
 export async function surveyTable(shop: Shop, { job, scope }: ScopeOfJob): Promise<Survey> {
-  const result = await ask(shop, job, surveyQuery(tableOf(shop, job, false), scope, tuningOf(job).queryRecords), scope);
+  const result = await ask(shop, job, surveyQuery(tableOf(shop, job, false), scope, RECORDS_PER_QUERY), scope);
   const rows = await allRowsOf(shop.bigquery, result, callOf(job).signal);
-  const parts = (['inside', 'outside'] as const).flatMap((standing) =>
+  const idRanges = (['inside', 'outside'] as const).flatMap((standing) =>
     rows
       .filter((row) => row.standing === standing)
       .map(({ last_id, size }, index, own) => ({
@@ -55,22 +55,18 @@ export async function surveyTable(shop: Shop, { job, scope }: ScopeOfJob): Promi
   const first = (column: string): string | null =>
     rows.flatMap((row) => (typeof row[column] === 'string' ? row[column] : [])).reduce<string | null>(earlier, null);
   const { bytesBilled } = result;
-  return { parts, firstUpdated: first('first_updated'), firstCreated: first('first_created'), bytesBilled };
+  return { idRanges, firstUpdated: first('first_updated'), firstCreated: first('first_created'), bytesBilled };
 }
 
-export function queryPart(
-  shop: Shop,
-  { job, scope, part }: ScopeOfJob & { part: Omit<Part, 'size'> },
-  withContent = part.standing === 'inside',
-): Promise<QueryResult> {
-  const query = partQuery(tableOf(shop, job, withContent), scope, part.standing);
+export function queryIdRange(shop: Shop, { job, scope, ids }: ScopeOfJob & { ids: IdRange }): Promise<QueryResult> {
+  const query = idRangeQuery(tableOf(shop, job, ids.standing === 'inside'), scope, ids.standing);
   return ask(shop, job, query, scope, {
-    after: { type: 'INT64', value: part.afterId },
-    last: { type: 'INT64', value: part.lastId },
+    after: { type: 'INT64', value: ids.afterId },
+    last: { type: 'INT64', value: ids.lastId },
   });
 }
 
-/** Of the ids that Shopify listed, those that no part held. The parts inside the scope end at `lastId`. */
+/** Of the ids that Shopify listed, those that no id range held. The ranges inside the scope end at `lastId`. */
 export function queryUncovered(
   shop: Shop,
   { job, scope, matching, excluded, lastId }: ScopeOfJob & { matching: string[]; excluded: string[]; lastId: string },
@@ -84,20 +80,20 @@ export function queryUncovered(
   });
 }
 
-/** By id, the newest rows of a stretch's records. An id that was only listed has none. */
-export async function readStretch(
+/** By id, the newest rows of the records that begin in some rows of a result. An id that was only listed has none. */
+export async function readRows(
   shop: Shop,
   job: Job,
   result: QueryResult,
-  { start, end }: Stretch,
+  { start, end }: RowRange,
 ): Promise<Map<string, Row[]>> {
   const { idColumn } = OBJECTS[job.object];
   const records = new Map<string, Row[]>();
-  // A record's rows may run over either end, which the rows just outside the stretch reveal.
+  // A record's rows may run over either end, which the rows just outside the range reveal.
   let index = Math.max(0, start - 1);
   let previousId: string | undefined;
-  const reading = { start: index, pageRows: end - start + 2, signal: callOf(job).signal };
-  for await (const row of rowsOf(shop.bigquery, result, reading)) {
+  const bounds = { start: index, pageRows: end - start + 2, signal: callOf(job).signal };
+  for await (const row of rowsOf(shop.bigquery, result, bounds)) {
     const id = String(row.listed_id ?? row[idColumn]);
     if (id !== previousId && index >= end) break;
     if (id !== previousId && index >= start) records.set(id, []);

@@ -1,15 +1,26 @@
-// When a failure that has been announced is announced again: after 2, 4, 8 and 16 hours, and then once a day.
+// The one rule that paces all alerts. A failure with the same code is announced again after 2, 4, 8 and 16 hours,
+// and then once a day.
 import { DAY_MS, MINUTE_MS } from '../instants.js';
 
+export type AlertEvent = 'failed' | 'recovered' | 'audit-failed' | 'live-failed';
+
 /** A failure that an alert has been delivered for. */
-export interface Announced {
-  kind: string;
-  /** The stream's last success at the time. A failure that comes back after another is news again. */
+export interface SentAlert {
+  event: AlertEvent;
+  /** The failure's type, as the runbook lists it. */
+  code: string;
+  /** The last success at the time. A failure that comes back after another success is news again. */
   after: string | null;
   firstAt: string;
   lastAt: string;
-  alerts: number;
+  count: number;
 }
+
+export interface AlertLog {
+  alerts: SentAlert[];
+}
+
+type Failure = Pick<SentAlert, 'event' | 'code' | 'after'>;
 
 const FIRST_WAIT_MS = 120 * MINUTE_MS;
 /** Runs fail at different points, and one that fails a little sooner must not put its alert off to the next. */
@@ -17,30 +28,22 @@ const SLACK_MS = 25 * MINUTE_MS;
 const FORGOTTEN_AFTER_MS = 3 * DAY_MS;
 const KEPT = 8;
 
-/** What stays the same when a failure repeats: its first line without counts, times and ids, and the record to blame. */
-export function kindOf(event: string, message: string): string {
-  const [headline = ''] = message.split('\n', 1);
-  const culprit = /shopify-bq skip (\w[\w-]*)/.exec(message)?.[1] ?? '';
-  const words = headline.split(' ').filter((word) => !/\d/.test(word));
-  return `${event} ${culprit} ${words.join(' ')}`.slice(0, 160).toWellFormed();
+function isSameKind(first: Failure, second: Failure): boolean {
+  return first.event === second.event && first.code === second.code;
 }
 
-export function waitAfter({ alerts }: Announced): number {
-  return Math.min(DAY_MS, FIRST_WAIT_MS * 2 ** (alerts - 1));
+export function waitAfter({ count }: SentAlert): number {
+  return Math.min(DAY_MS, FIRST_WAIT_MS * 2 ** (count - 1));
 }
 
-/** What to remember once this failure has been announced, or `undefined` if it is too soon to say it again. */
-export function nextAnnouncement(
-  announced: Announced[],
-  { kind, after }: Pick<Announced, 'kind' | 'after'>,
-  now: string,
-): Announced | undefined {
-  const last = announced.find((other) => other.kind === kind && other.after === after);
+/** What to log once this failure has been announced, or `undefined` if it is too soon to announce it again. */
+export function nextAlert({ alerts }: AlertLog, failure: Failure, now: string): SentAlert | undefined {
+  const last = alerts.find((other) => isSameKind(other, failure) && other.after === failure.after);
   const sinceMs = last ? Date.parse(now) - Date.parse(last.lastAt) : Infinity;
-  if (!last || sinceMs > FORGOTTEN_AFTER_MS) return { kind, after, firstAt: now, lastAt: now, alerts: 1 };
-  return sinceMs < waitAfter(last) - SLACK_MS ? undefined : { ...last, lastAt: now, alerts: last.alerts + 1 };
+  if (!last || sinceMs > FORGOTTEN_AFTER_MS) return { ...failure, firstAt: now, lastAt: now, count: 1 };
+  return sinceMs < waitAfter(last) - SLACK_MS ? undefined : { ...last, lastAt: now, count: last.count + 1 };
 }
 
-export function withAnnouncement(announced: Announced[], latest: Announced): Announced[] {
-  return [...announced.filter(({ kind }) => kind !== latest.kind), latest].slice(-KEPT);
+export function noteAlert(log: AlertLog, sent: SentAlert): void {
+  log.alerts = [...log.alerts.filter((other) => !isSameKind(other, sent)), sent].slice(-KEPT);
 }

@@ -1,23 +1,20 @@
 // Shopify's clock stamps every change. If it is set back, new changes are stamped behind the cursor.
 import { floorToSecond, iso, SECOND_MS } from '../instants.js';
 
-/** A window's end by Shopify's clock, and how far that clock was then ahead of the worker's. */
+/** A time by a worker's clock, and how far Shopify's was then ahead of it, if that is known. */
 export interface ClockReading {
-  windowEnd: string;
-  skewMs: number;
-  /** When it was read, by Temporal's clock. Workers' clocks may differ, so they cannot order readings. */
-  atMs: number;
+  workerTimeMs: number;
+  skewMs: number | null;
 }
 
 /** A smaller change may be no more than a slow reply, and the overlap covers it. */
 const TOLERANCE_MS = 30 * SECOND_MS;
 
-export function wentBack(before: ClockReading, after: ClockReading): boolean {
-  return before.skewMs - after.skewMs > TOLERANCE_MS;
+export function wentBack(before: ClockReading, skewMs: number): boolean {
+  return before.skewMs !== null && before.skewMs - skewMs > TOLERANCE_MS;
 }
 
-/** What the clock, as it goes now, would have shown at an earlier reading. No change since then is stamped earlier. */
-export function asItGoesNow(before: ClockReading, now: ClockReading): string {
-  const shownMs = Date.parse(before.windowEnd) - before.skewMs + now.skewMs - SECOND_MS;
-  return iso(floorToSecond(Math.min(shownMs, Date.parse(now.windowEnd))));
+/** What the clock, with its present skew, would have shown at an earlier reading. No later change is stamped before that. */
+export function asItGoesNow(before: ClockReading, skewMs: number): string {
+  return iso(floorToSecond(before.workerTimeMs + skewMs - SECOND_MS));
 }

@@ -1,39 +1,51 @@
-import { type Announced, withAnnouncement } from '../alerts/pacing.js';
-import { asItGoesNow, type ClockReading, wentBack } from './clock.js';
-import type {
-  BeginRequest,
-  CommitRequest,
-  CursorState,
-  EndedRuns,
-  FailRequest,
-  Opened,
-  OpenRequest,
-  Skip,
-} from './state.js';
+// How syncs take turns on the cursor, and how it moves. Each request may arrive twice, since activities are retried.
 import { SyncError } from '../errors.js';
-import { fillGap, type Filter, isWithin, noteFilter } from '../filter.js';
-import { NO_HEADWAY } from '../sync/sent-pages.js';
+import { type Filter, isWithin } from '../filter.js';
+import { earlier, floorToSecond, iso, later, type Moment, resolveMoment } from '../instants.js';
+import { command, type Message } from '../message.js';
+import { emptyCheckpoint } from '../sync/checkpoint.js';
 import { sentUntil } from '../sync/insert-ids.js';
-import { earlier, floorToSecond, iso, later, resolveMoment } from '../instants.js';
-import { newTableWarnings } from './table.js';
-import { type Caller, isSameRun, newRecord, recordOf, type RunRecord, withRecord, withReset } from '../history/runs.js';
-import { skip, unskip } from './skips.js';
+import { idsOf, withoutIds } from '../sync/pending.js';
 import { BEGINNING } from '../time-range.js';
+import { asItGoesNow, wentBack } from './clock.js';
+import { noteFilter } from './filter-gap.js';
+import type { Cursor, Opened } from './state.js';
+import { newTableWarnings } from './table.js';
 
-function lostTrack(): SyncError {
-  const message =
-    'The cursor was removed or moved back during this run, so the run cannot move it. Run the sync again.';
-  return new SyncError('CursorMissing', message);
+/** Who asks, and when by Temporal's clock. */
+export interface Caller {
+  workflowId: string;
+  at: string;
 }
 
-function runOf(state: CursorState, caller: Caller): RunRecord {
-  state.runs = withReset(state.runs, caller);
-  const run = recordOf(state.runs, caller);
-  if (!run) throw lostTrack();
-  return run;
+export interface BeginRequest extends Caller {
+  firstRunAt: string;
+  start?: Moment;
 }
 
-function noteWrite(state: CursorState, windowEnd: string, closedAt: string): void {
+export interface OpenRequest extends Caller {
+  windowEnd: string;
+  /** How far Shopify's clock is ahead of Temporal's, and of the worker's. */
+  skewMs: number;
+  workerSkewMs: number;
+  tableEmpty: boolean;
+  tableCreatedAt?: string;
+  filter?: Filter;
+}
+
+/** What a run leaves to the next, whether it succeeded or failed. */
+export type Saved = Pick<Opened, 'runNumber' | 'checkpoint' | 'pending'>;
+
+export interface CommitRequest extends Caller, Saved, Pick<Opened, 'deletions'> {
+  windowEnd: string;
+  /** The highest `updated_at` that the run delivered. */
+  highest: string;
+}
+
+/** The run no longer has the cursor, as after a Reset in the Web UI. It must begin again. */
+export const SUPERSEDED = 'superseded';
+
+export function noteWrite(state: Cursor, windowEnd: string, closedAt: string): void {
   const last = state.lastWrite;
   state.lastWrite = {
     windowEnd: later(last?.windowEnd ?? null, windowEnd),
@@ -41,217 +53,159 @@ function noteWrite(state: CursorState, windowEnd: string, closedAt: string): voi
   };
 }
 
-function close(state: CursorState, caller: Caller, outcome: Partial<RunRecord>, closedAt: string): void {
-  const run = recordOf(state.runs, caller);
-  if (run?.status !== 'running') return;
-  Object.assign(run, outcome, { runId: caller.runId ?? run.runId, closedAt: caller.at ?? closedAt });
-  if (run.windowEnd !== null) noteWrite(state, run.windowEnd, closedAt);
+function isHeldBy({ holder }: Cursor, { workflowId }: Pick<Caller, 'workflowId'>): boolean {
+  return holder?.status === 'running' && holder.workflowId === workflowId;
+}
+
+function expectCursor({ pinnedAt }: Cursor): string {
+  if (pinnedAt !== null) return pinnedAt;
+  throw new SyncError('CursorMissing', 'The cursor was removed during this run. Run the sync again.');
 }
 
 /** Until a run has succeeded, the cursor is `SYNC_START` or else the first run's start by Shopify's clock. It is never after `historyEnd`. */
-function placeCursor(state: CursorState): string {
-  if (state.pinnedAt === null) throw lostTrack();
+function placeCursor(state: Cursor): string {
   if (state.succeededAt === null || state.cursor === null) {
-    const start = state.askedStart ?? { ageMs: 0 };
-    const startMs = floorToSecond(resolveMoment(start, Date.parse(state.pinnedAt) + (state.skewMs ?? 0)));
+    const firstRunMs = Date.parse(expectCursor(state)) + (state.skewMs ?? 0);
+    const startMs = floorToSecond(resolveMoment(state.askedStart ?? { ageMs: 0 }, firstRunMs));
     state.cursor = state.start = earlier(state.historyEnd ?? null, iso(startMs));
   }
   return state.cursor;
 }
 
-function positionOf(state: CursorState): string {
-  return earlier(state.resumeAt ?? null, placeCursor(state));
+/** A new cursor cannot account for rows that are there already, unless someone has said where to begin. */
+function checkFirstStart(state: Cursor, { windowEnd, at }: OpenRequest): Message[] | 'no-start' {
+  if (state.succeededAt !== null || state.sawEmptyTable) return [];
+  if (!state.askedStart && !state.historyEnd) return 'no-start';
+  // Whoever wrote those rows may have done so a moment ago.
+  noteWrite(state, windowEnd, at);
+  // An age may be left in the settings from the first set-up, and then need not reach back to the last good run.
+  if (state.historyEnd || !state.askedStart || 'at' in state.askedStart) return [];
+  const problem = `The table has rows from before this cursor, which SYNC_START put at ${placeCursor(state)}.`;
+  return [
+    [`${problem} If the last good run was earlier, run `, command('verify', '--repair', '--from'), ' that time.'],
+  ];
 }
 
-/** Notes a run's reading of Shopify's clock. If that has gone back, runs must read from before the cursor. */
-function noteClock(state: CursorState, run: RunRecord, reading: ClockReading, now: string): boolean {
-  const success = state.runs.findLast(({ status }) => status === 'succeeded');
-  const position = positionOf(state);
-  const isAhead = state.succeededAt !== null && Date.parse(position) > Date.parse(reading.windowEnd);
-  // A cursor of release 0.1.0 has no reading, and its last success stands in for one.
-  const atMs = Date.parse(success?.startedAt ?? state.succeededAt ?? now);
-  const before =
-    state.clock ?? (isAhead ? { windowEnd: position, skewMs: Date.parse(position) - atMs, atMs } : reading);
-  if (reading.atMs < before.atMs) {
-    if (wentBack(reading, before)) throw lostTrack();
-    return false;
-  }
+/** If Shopify's clock has gone back, runs must read from before the cursor. */
+function checkClock(state: Cursor, { windowEnd, workerSkewMs }: OpenRequest): Message[] {
+  const cursor = placeCursor(state);
+  const readFrom = earlier(state.resumeAt ?? null, cursor);
+  const reading = { workerTimeMs: Date.parse(windowEnd) - workerSkewMs, skewMs: workerSkewMs };
+  const before = state.clock ?? reading;
   state.clock = reading;
-  if (!isAhead && !wentBack(before, reading)) return false;
-  state.resumeAt = earlier(position, asItGoesNow(before, reading));
-  state.windowEnd = null;
-  delete state.headway;
-  // Whatever the open runs have read, their times no longer count.
-  for (const other of state.runs) {
-    if (other === run || other.status !== 'running' || other.windowEnd === null) continue;
-    noteWrite(state, other.windowEnd, now);
-    other.windowEnd = null;
-  }
+  const isAhead = (time: string): boolean => state.succeededAt !== null && Date.parse(time) > Date.parse(windowEnd);
+  if (isAhead(readFrom) || wentBack(before, workerSkewMs)) {
+    state.resumeAt = earlier(readFrom, earlier(windowEnd, asItGoesNow(before, workerSkewMs)));
+    // The times in it no longer count.
+    state.checkpoint = { ...emptyCheckpoint(), fingerprints: state.checkpoint?.fingerprints ?? {} };
+  } else if (!isAhead(cursor)) return [];
+  const problem = `Shopify's clock has gone back, so the run reads from ${state.resumeAt ?? cursor}, with the cursor at ${cursor}.`;
+  return [
+    [`${problem} A row that was stamped meanwhile can outrank a later edit: run `, command('verify', '--repair'), '.'],
+  ];
+}
+
+/** What earlier runs delivered is gone from a table that has been emptied or created anew. */
+function checkTable(state: Cursor, { tableCreatedAt, tableEmpty }: OpenRequest): Message[] {
+  if (tableEmpty || (state.openedTable ?? tableCreatedAt) !== tableCreatedAt) delete state.checkpoint;
+  state.openedTable = tableCreatedAt;
+  return newTableWarnings(state, tableCreatedAt);
+}
+
+/** Skips may have been made or undone since the run opened the cursor, and those stand. */
+function save(state: Cursor, { runNumber, checkpoint, pending }: Saved): void {
+  const undone = state.pending.filter(({ afterRun }) => afterRun === runNumber);
+  state.pending = [...withoutIds(pending, idsOf([...state.skipped, ...undone])), ...undone];
+  state.checkpoint = checkpoint;
+}
+
+/** Frees the cursor, if that run has it. The cursor does not move. */
+export function release(state: Cursor, run: Caller, status: 'committed' | 'ended' = 'ended'): void {
+  if (!state.holder || !isHeldBy(state, run)) return;
+  if (state.holder.windowEnd) noteWrite(state, state.holder.windowEnd, run.at);
+  state.holder.status = status;
+}
+
+/** Gives the cursor to a run, and pins the first run's start. Returns false while another run has it. */
+export function begin(state: Cursor, request: BeginRequest): boolean {
+  const { workflowId, firstRunAt, start } = request;
+  release(state, request);
+  if (state.holder?.status === 'running') return false;
+  state.holder = { workflowId, status: 'running' };
+  state.pinnedAt = earlier(state.pinnedAt, firstRunAt);
+  // A run that brings none must not give up the history that a failed one was asked for.
+  if (state.succeededAt === null) state.askedStart = start ?? state.askedStart;
+  placeCursor(state);
   return true;
 }
 
-/** What earlier runs delivered is gone from a table that has been created anew, or emptied. */
-function noteTable(state: CursorState, { tableCreatedAt, tableEmpty }: OpenRequest): void {
-  const isAnother = state.openedTable !== undefined && state.openedTable !== tableCreatedAt;
-  state.openedTable = tableCreatedAt;
-  if (!isAnother && !(tableEmpty && state.headway)) return;
-  state.recent = {};
-  state.headway &&= { ...NO_HEADWAY, owed: state.headway.owed };
+/** Tells a run where to read, given what it has found of Shopify's clock and of the table. */
+export function open(state: Cursor, request: OpenRequest): Opened | 'no-start' | typeof SUPERSEDED {
+  const { windowEnd, at } = request;
+  expectCursor(state);
+  if (!state.holder || !isHeldBy(state, request)) return SUPERSEDED;
+  state.skewMs ??= request.skewMs;
+  state.sawEmptyTable ||= request.tableEmpty;
+  const startWarnings = checkFirstStart(state, request);
+  if (startWarnings === 'no-start') return startWarnings;
+  const cursor = placeCursor(state);
+  const start = state.start ?? cursor;
+  const warnings = [
+    ...startWarnings,
+    ...checkClock(state, request),
+    ...checkTable(state, request),
+    ...noteFilter(state, request.filter, state.historyEnd ? BEGINNING.at : start, windowEnd),
+  ];
+  state.holder.windowEnd = windowEnd;
+  state.runNumber += 1;
+  const { runNumber, checkpoint = emptyCheckpoint(), pending, skipped, resumeAt = null, lastWrite } = state;
+  const deletions = state.deletions ?? { readTo: start, handled: [] };
+  const position = { cursor, readFrom: earlier(resumeAt, cursor), sentUntil: sentUntil(lastWrite, at) };
+  return { ...position, runNumber, checkpoint, pending, skipped, deletions, warnings };
 }
 
-/** Only the run with the latest window knows what the table's newest rows are. */
-function takesLead(state: CursorState, windowEnd: string): boolean {
-  state.windowEnd = later(state.windowEnd, windowEnd);
-  return state.windowEnd === windowEnd;
+/** Moves the cursor, never backwards, and frees it. */
+export function commit(state: Cursor, request: CommitRequest): { cursor: string } | typeof SUPERSEDED {
+  const { workflowId, runNumber, highest, windowEnd, at } = request;
+  expectCursor(state);
+  const { holder, cursor } = state;
+  if (
+    holder?.workflowId !== workflowId ||
+    state.runNumber !== runNumber ||
+    holder.windowEnd !== windowEnd ||
+    holder.status === 'ended'
+  ) {
+    noteWrite(state, windowEnd, at);
+    return SUPERSEDED;
+  }
+  const moved = later(cursor, highest);
+  if (holder.status === 'committed') return { cursor: moved };
+  state.cursor = moved;
+  state.resumeAt = moved === highest ? undefined : highest;
+  state.succeededAt = later(state.succeededAt, at);
+  state.deletions = request.deletions;
+  state.tableCreatedAt = state.openedTable;
+  save(state, request);
+  release(state, request, 'committed');
+  return { cursor: moved };
 }
 
-function dropRefetched(state: CursorState, refetched: Skip[]): void {
-  state.refetch = state.refetch.filter(({ id, at }) => !refetched.some((done) => done.id === id && done.at === at));
+/** Keeps what a failed run delivered, and frees the cursor, which stays where it was. */
+export function fail(state: Cursor, request: Caller & { saved?: Saved }): void {
+  if (isHeldBy(state, request) && request.saved?.runNumber === state.runNumber) save(state, request.saved);
+  release(state, request);
 }
 
-/** The changes that the cursor workflow accepts. Each may arrive twice, since activities are retried. */
-export const transitions = {
-  begin(state: CursorState, request: BeginRequest, now: string): string {
-    const { workflowId, startedAt, firstRunAt, start, ended } = request;
-    state.pinnedAt = earlier(state.pinnedAt, firstRunAt);
-    // A run that brings none must not give up the history that a failed one was asked for.
-    if (state.succeededAt === null) state.askedStart = start ?? state.askedStart;
-    for (const { workflowId: id, runId, status, failure, closedAt } of ended)
-      close(state, { workflowId: id, runId }, { status, failure }, closedAt ?? now);
-    // A retry of this step replaces its record. Any other record with this id is of a run that has ended.
-    state.runs = state.runs.filter(
-      (run) => run.workflowId !== workflowId || (request.runId && run.runId !== request.runId),
-    );
-    const namesake = recordOf(state.runs, request);
-    close(state, { workflowId }, { status: 'failed', failure: 'The run was reset, or ended without saying so.' }, now);
-    // A run that was reset to its beginning brings the start of the one that it replaces.
-    const isReset = namesake !== undefined && Date.parse(namesake.startedAt) >= Date.parse(startedAt);
-    state.runs = withRecord(state.runs, newRecord(request, isReset ? (request.at ?? now) : startedAt));
-    return positionOf(state);
-  },
+/** A backfill of all history meets the sync at `end`. Gives the time up to which it must load to leave no gap. */
+export function joinHistory(state: Cursor, { end, filter }: { end: string; filter?: Filter }): string {
+  if (state.succeededAt !== null) return later(state.start, end);
+  // A first sync with a wider filter must learn that history was read with this one.
+  if (isWithin(filter, state.filter)) state.filter = filter;
+  state.historyEnd = earlier(state.historyEnd ?? null, end);
+  return end;
+}
 
-  /** Gives `null` if a new cursor meets rows that it cannot account for, and nobody has said where to begin. */
-  open(state: CursorState, request: OpenRequest, now: string): Opened | null {
-    const { windowEnd, skewMs, workerSkewMs, tableEmpty } = request;
-    const run = runOf(state, request);
-    state.skewMs ??= skewMs;
-    state.sawEmptyTable ||= tableEmpty;
-    let mayLeaveGap = false;
-    if (state.succeededAt === null && !state.sawEmptyTable) {
-      if (!state.askedStart && !state.historyEnd) return null;
-      mayLeaveGap = !state.historyEnd && 'ageMs' in (state.askedStart ?? {});
-      // Whoever wrote those rows may have done so a moment ago.
-      noteWrite(state, windowEnd, now);
-    }
-    // A run of release 0.1.0 brings no reading of its own, and its cursor must replay as it did.
-    const atMs = Date.parse(windowEnd) - skewMs;
-    const stepped = workerSkewMs !== undefined && noteClock(state, run, { windowEnd, skewMs: workerSkewMs, atMs }, now);
-    noteTable(state, request);
-    run.windowEnd = windowEnd;
-    run.tableCreatedAt = request.tableCreatedAt;
-    const { lastWrite, recent, skipped, refetch, headway, culprits = [] } = state;
-    const others = state.runs.filter((other) => other !== run && other.status === 'running');
-    const openEnds = others.flatMap((other) => other.windowEnd ?? []);
-    const sent = sentUntil(openEnds, lastWrite, now);
-    const cursor = placeCursor(state);
-    const resumeAt = state.resumeAt && positionOf(state);
-    const clockWentBack = stepped || (resumeAt !== undefined && Date.parse(cursor) > Date.parse(windowEnd));
-    const deletions = state.deletions ?? { readTo: state.start ?? cursor, handled: [] };
-    const stored = { deletions, recent, skipped, refetch, headway, culprits };
-    return {
-      cursor,
-      resumeAt,
-      clockWentBack,
-      sentUntil: sent,
-      mayLeaveGap,
-      tableWarnings: newTableWarnings(state, request.tableCreatedAt),
-      filterWarnings: noteFilter(
-        state,
-        request.filter,
-        state.historyEnd ? BEGINNING.at : (state.start ?? cursor),
-        windowEnd,
-      ),
-      ...stored,
-    };
-  },
-
-  commit(state: CursorState, request: CommitRequest, now: string): { cursor: string; recovered: boolean } {
-    const { before, after, recent, headway, refetch, counts, warnings } = request;
-    const run = runOf(state, request);
-    if (run.windowEnd === null || state.cursor === null) throw lostTrack();
-    const position = earlier(state.resumeAt ?? null, state.cursor);
-    // Another first run, with an earlier SYNC_START, has put the cursor before what this run read.
-    if (Date.parse(before) > Date.parse(position)) throw lostTrack();
-    const previous = state.runs.findLast((other) => other !== run && other.status !== 'running');
-    const reached = later(position, after);
-    state.cursor = later(state.cursor, reached);
-    state.resumeAt = Date.parse(reached) < Date.parse(state.cursor) ? reached : undefined;
-    if (takesLead(state, run.windowEnd)) Object.assign(state, { recent, headway, culprits: undefined });
-    dropRefetched(state, refetch);
-    state.deletions = request.deletions ?? state.deletions;
-    // A commit that is repeated is no new success, and a run that was reset has read only as far as the first did.
-    const at = run.resetFrom ?? request.at ?? now;
-    state.succeededAt = run.status === 'running' ? later(state.succeededAt, at) : (state.succeededAt ?? at);
-    if (run.status === 'running' && !run.resetFrom) state.tableCreatedAt = run.tableCreatedAt;
-    close(state, request, { status: 'succeeded', counts, warnings }, now);
-    return {
-      cursor: state.cursor,
-      recovered: previous?.status === 'failed' && (!run.resetFrom || previous.workflowId === run.workflowId),
-    };
-  },
-
-  /** The cursor stays. A run's headway replaces the last whole, since what is done and what is owed belong together. */
-  fail(state: CursorState, request: FailRequest, now: string): string | null {
-    const { left, counts, failure, warnings } = request;
-    state.runs = withReset(state.runs, request);
-    const run = recordOf(state.runs, request);
-    const holds = run?.status === 'running' && run.tableCreatedAt === state.openedTable;
-    if (left && holds && run.windowEnd && takesLead(state, run.windowEnd)) {
-      const { refetched, ...kept } = left;
-      Object.assign(state, kept);
-      dropRefetched(state, refetched);
-    }
-    close(state, request, { status: 'failed', counts, failure, warnings }, now);
-    return state.cursor;
-  },
-
-  /** Records syncs and audits that were cut short, and gives those that were not known to have failed. */
-  end(state: CursorState, { runs, audits }: EndedRuns, now: string): EndedRuns {
-    const news = runs.filter((ended) => {
-      const { workflowId, runId, status, failure, closedAt } = ended;
-      const known = recordOf(state.runs, ended);
-      if (!known) state.runs = withRecord(state.runs, ended);
-      else if (known.status !== 'running' || !isSameRun(known, ended)) return false;
-      close(state, { workflowId, runId }, { status, failure }, closedAt ?? now);
-      return status === 'failed';
-    });
-    const reportedMs = Date.parse(state.reportedAudit ?? iso(0));
-    const unreported = audits.filter(({ startedAt }) => Date.parse(startedAt) > reportedMs);
-    state.reportedAudit = unreported.at(-1)?.startedAt ?? state.reportedAudit;
-    return { runs: news, audits: unreported };
-  },
-
-  /** Live delivery may write before the first run has seen the table. */
-  noteEmptyTable(state: CursorState): void {
-    state.sawEmptyTable = true;
-  },
-
-  /** A backfill of all history meets the sync at `end`. Gives the time up to which it must load to leave no gap. */
-  handOver(state: CursorState, { end, filter }: { end: string; filter?: Filter }): string {
-    if (state.succeededAt !== null) return later(state.start, end);
-    // A first sync with a wider filter must learn that history was read with this one.
-    if (isWithin(filter, state.filter)) state.filter = filter;
-    state.historyEnd = earlier(state.historyEnd ?? null, end);
-    return end;
-  },
-
-  noteAlert(state: CursorState, latest: Announced): void {
-    state.announced = withAnnouncement(state.announced ?? [], latest);
-  },
-
-  fillGap,
-  skip,
-  unskip,
-};
-
-export type Transitions = typeof transitions;
+/** Live delivery may write before the first run has seen the table. */
+export function noteEmptyTable(state: Cursor): void {
+  state.sawEmptyTable = true;
+}

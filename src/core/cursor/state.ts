@@ -1,11 +1,14 @@
-import type { Announced } from '../alerts/pacing.js';
-import type { ClockReading } from './clock.js';
+// What the cursor's workflow stores. Users keep it for years: see `migrate.ts` before you change it.
+import type { AlertLog } from '../alerts/pacing.js';
 import type { EventPosition } from '../deletions/events.js';
-import type { FilterState } from '../filter.js';
-import type { Headway } from '../sync/sent-pages.js';
+import type { RunHistory } from '../history/runs.js';
 import type { Moment } from '../instants.js';
-import type { Recent } from '../sync/fingerprints.js';
-import type { Caller, RunCounts, RunRecord } from '../history/runs.js';
+import type { Message } from '../message.js';
+import type { Checkpoint } from '../sync/checkpoint.js';
+import type { LastWrite } from '../sync/insert-ids.js';
+import type { Pending } from '../sync/pending.js';
+import type { ClockReading } from './clock.js';
+import type { FilterState } from './filter-gap.js';
 
 export interface Skip {
   id: string;
@@ -13,125 +16,84 @@ export interface Skip {
   at: string;
 }
 
-/** What the memo mirrors. It is stored for years: a new field is optional, and any other change needs a new `format`. */
-export interface CursorSummary extends FilterState {
-  format: 1;
+/** The sync that has the cursor, or that had it last. Only one has it at a time. */
+export interface Holder {
+  workflowId: string;
+  status: 'running' | 'committed' | 'ended';
+  /** Set once the run has opened the cursor, and so may write. */
+  windowEnd?: string;
+}
+
+export interface Cursor extends FilterState {
+  /** The highest `updated_at` that a successful run has delivered. Before the first, where that one will begin. */
+  cursor: string | null;
+  succeededAt: string | null;
+  holder?: Holder;
+  /** Counts the runs that have opened the cursor. */
+  runNumber: number;
+  checkpoint?: Checkpoint;
+  pending: Pending[];
+  skipped: Skip[];
+  deletions?: EventPosition;
+  lastWrite: LastWrite | null;
+
+  /** Where the first successful run began to read. */
+  start: string | null;
   /** The first run's start by Temporal's clock, and how far Shopify's clock was ahead of that one. */
   pinnedAt: string | null;
   skewMs: number | null;
   /** The last `SYNC_START` that a run brought. */
   askedStart: Moment | null;
-  /** Where the first successful run began to read. */
-  start: string | null;
-  cursor: string | null;
-  succeededAt: string | null;
-  windowEnd: string | null;
-  sawEmptyTable: boolean;
-  /** The oldest first. */
-  runs: RunRecord[];
-  /** Stands for all closed runs that may have written: the last of their window ends and of their closing times. */
-  lastWrite: { windowEnd: string; closedAt: string } | null;
-  skipped: Skip[];
-  /** Skips that were undone, for the next run to fetch by id. */
-  refetch: Skip[];
   /** Up to where `backfill --all` was asked to load, if that was before any run had succeeded. */
   historyEnd?: string;
-  /** The records that the last run found at fault. */
-  culprits?: string[];
+  sawEmptyTable: boolean;
+
   /** The latest run's reading of Shopify's clock. */
   clock?: ClockReading;
   /** Where runs read from while that lies before the cursor, because Shopify's clock went back. */
   resumeAt?: string;
-  deletions?: EventPosition;
-  /** When the table that the last successful run wrote to was created. */
+  /** When the table was created that the last successful run wrote to, and the one that the latest run found. */
   tableCreatedAt?: string;
-  /** The same for the table that the latest run found, which `recent` and `headway` speak of. */
   openedTable?: string;
-  /** The start of the last audit that was reported as cut short. */
-  reportedAudit?: string;
-  /** The failures that alerts have lately told of. */
-  announced?: Announced[];
 }
 
-/** What the memo leaves out only saves work, so a cursor that is restored from it loses no record. */
-export interface CursorState extends CursorSummary {
-  recent: Recent;
-  headway?: Headway;
+/** The run history and the log of alerts are stored beside the cursor, and have rules of their own. */
+export interface CursorState extends Cursor, RunHistory, AlertLog {
+  format: 2;
 }
 
-export interface BeginRequest extends Caller {
-  startedAt: string;
-  firstRunAt: string;
-  start?: Moment;
-  /** Runs that ended without saying so. */
-  ended: RunRecord[];
-}
-
-export interface OpenRequest extends Caller, Pick<FilterState, 'filter'> {
-  windowEnd: string;
-  skewMs: number;
-  workerSkewMs?: number;
-  tableEmpty: boolean;
-  tableCreatedAt?: string;
-}
-
-export interface Opened extends Pick<
-  CursorState,
-  'recent' | 'skipped' | 'refetch' | 'headway' | 'culprits' | 'resumeAt' | 'deletions'
+/** What a sync gets when it opens the cursor. */
+export interface Opened extends Required<
+  Pick<Cursor, 'runNumber' | 'checkpoint' | 'pending' | 'skipped' | 'deletions'>
 > {
-  clockWentBack?: boolean;
-  /** Whether the worker has live delivery on. */
-  live?: boolean;
-  tableWarnings?: string[];
-  filterWarnings?: string[];
   cursor: string;
-  /** Another run may have sent, within BigQuery's dedupe window, any record created by this time. */
+  /** The cursor, or an earlier time if Shopify's clock has gone back. The window begins an overlap before this. */
+  readFrom: string;
+  /** An earlier run may have sent, within BigQuery's dedupe window, any record created by this time. */
   sentUntil: string | null;
-  /** A new cursor took over a table with rows by an age, which may be left from the first set-up. */
-  mayLeaveGap: boolean;
+  warnings: Message[];
 }
-
-export interface CommitRequest extends Pick<CursorState, 'recent' | 'refetch' | 'headway' | 'deletions'>, Caller {
-  /** Where the run began to read, and the cursor that it earned. */
-  before: string;
-  after: string;
-  counts: RunCounts;
-  warnings: string[];
-}
-
-export interface FailRequest extends Pick<RunRecord, 'counts' | 'failure' | 'warnings'>, Caller {
-  /** What a run that had opened its window leaves to the next. */
-  left?: { headway: Headway; recent: Recent; culprits: string[]; refetched: Skip[] };
-}
-
-export type EndedRuns = Record<'runs' | 'audits', RunRecord[]>;
 
 export function emptyState(): CursorState {
   return {
-    format: 1,
+    format: 2,
+    cursor: null,
+    succeededAt: null,
+    runNumber: 0,
+    pending: [],
+    skipped: [],
+    lastWrite: null,
+    start: null,
     pinnedAt: null,
     skewMs: null,
     askedStart: null,
-    start: null,
-    cursor: null,
-    succeededAt: null,
-    windowEnd: null,
     sawEmptyTable: false,
     runs: [],
-    lastWrite: null,
-    skipped: [],
-    refetch: [],
-    recent: {},
+    alerts: [],
   };
 }
 
-export function idsOf(skips: Skip[]): string[] {
-  return skips.map(({ id }) => id);
-}
-
-export function summaryOf(state: CursorState): CursorSummary {
-  const summary: CursorSummary & Partial<CursorState> = { ...state };
-  delete summary.recent;
-  delete summary.headway;
-  return summary;
+/** What the workflow's memo mirrors. The checkpoint only saves work, so a cursor restored from this loses no record. */
+export function memoOf(state: CursorState): CursorState {
+  return { ...state, checkpoint: undefined };
 }

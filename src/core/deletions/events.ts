@@ -1,6 +1,7 @@
 import { SyncError } from '../errors.js';
 import { iso, MINUTE_MS } from '../instants.js';
 import type { ObjectName } from '../job.js';
+import { command } from '../message.js';
 
 /** The records that Shopify's events say were deleted. A very long list is cut off. */
 export interface DeletedIds {
@@ -24,7 +25,7 @@ export function eventsFrom(readTo: string, overlapMs: number): string {
   return iso(Date.parse(readTo) - Math.max(overlapMs, MIN_OVERLAP_MS));
 }
 
-/** What `check` must have found for a table to take live rows, and the rows that mark deletions. */
+/** What `check` must have found for a table to take live rows, and tombstones. */
 const VERSION_COLUMNS = ['updated_at', 'synced_at', 'shop', 'deleted_at'];
 
 export function lackingVersionColumns(columns: string[]): string[] {
@@ -33,7 +34,11 @@ export function lackingVersionColumns(columns: string[]): string[] {
 
 export function needsVersionColumns(object: ObjectName, columns: string[]): SyncError {
   const problem = `Live delivery needs the version columns, and the table of ${object} lacks ${lackingVersionColumns(columns).join(', ')}.`;
-  return new SyncError('BigQueryTable', `${problem} Add them with shopify-bq setup, or set SHOPIFY_WEBHOOK_URL=off.`);
+  return new SyncError('BigQueryTable', [
+    `${problem} Add them with `,
+    command('setup'),
+    ', or set SHOPIFY_WEBHOOK_URL=off.',
+  ]);
 }
 
 /** `handled` lists the oldest event first. */

@@ -1,5 +1,5 @@
-// The cursor's list of runs. An id does not name one run: a Reset in the Web UI keeps it, and so do two triggers
-// of a schedule within one second. So a step also says which execution it belongs to.
+// The last few syncs, for `status`, the metrics and the alerts. The cursor's own rules never read them.
+import type { Message } from '../message.js';
 
 export interface RunCounts {
   read: number;
@@ -13,50 +13,80 @@ export interface RunRecord {
   runId?: string;
   status: 'running' | 'succeeded' | 'failed';
   startedAt: string;
-  /** Set if this is a closed run taken up again by a Reset: when that one started. Its window is that old. */
-  resetFrom?: string;
   closedAt: string | null;
-  /** Set once the run may write. */
   windowEnd: string | null;
-  /** When the table that it writes to was created. */
-  tableCreatedAt?: string;
   counts: RunCounts | null;
-  failure: string | null;
-  warnings: string[];
+  failure: Message | null;
+  warnings: Message[];
 }
 
-/** Who asks for a change. Release 0.1.0 gave the id alone. */
-export interface Caller {
-  workflowId: string;
-  runId?: string;
-  /** When it asked, by Temporal's clock. A Reset of the cursor's workflow applies its updates again, and later. */
-  at?: string;
+export interface RunHistory {
+  /** The oldest first. */
+  runs: RunRecord[];
+  /** The start of the last audit that was reported as terminated or timed out. */
+  reportedAudit?: string;
 }
+
+export type RunId = Pick<RunRecord, 'workflowId' | 'runId'>;
+export type EndedRuns = Record<'runs' | 'audits', RunRecord[]>;
 
 const KEPT_RUNS = 10;
 
-export function newRecord({ workflowId, runId }: Caller, startedAt: string): RunRecord {
+export function newRecord({ workflowId, runId }: RunId, startedAt: string): RunRecord {
   const outcome = { closedAt: null, windowEnd: null, counts: null, failure: null, warnings: [] };
   return { workflowId, runId, status: 'running', startedAt, ...outcome };
 }
 
-/** The list with one more run, and without the oldest of those that are closed. */
-export function withRecord(runs: RunRecord[], record: RunRecord): RunRecord[] {
-  return [...runs.filter(({ status }, index) => status === 'running' || index > runs.length - KEPT_RUNS), record];
-}
-
-export function recordOf(runs: RunRecord[], { workflowId }: Caller): RunRecord | undefined {
-  return runs.findLast((run) => run.workflowId === workflowId);
-}
-
+/** An id alone does not name one run: two triggers of a schedule within one second share it. */
 export function isSameRun(first: RunRecord, second: RunRecord): boolean {
   return first.workflowId === second.workflowId && first.startedAt === second.startedAt;
 }
 
-/** A step from another execution than the one that closed the run comes from a Reset, which is listed as a run of its own. */
-export function withReset(runs: RunRecord[], caller: Caller): RunRecord[] {
-  const closed = recordOf(runs, caller);
-  if (!closed?.runId || closed.status === 'running' || !caller.at || closed.runId === caller.runId) return runs;
-  const { windowEnd, tableCreatedAt, resetFrom = closed.startedAt } = closed;
-  return withRecord(runs, { ...newRecord(caller, caller.at), windowEnd, tableCreatedAt, resetFrom });
+function isOpenWithId(run: RunRecord, { workflowId }: RunId): boolean {
+  return run.status === 'running' && run.workflowId === workflowId;
+}
+
+function add(history: RunHistory, record: RunRecord): void {
+  const { runs } = history;
+  history.runs = [
+    ...runs.filter(({ status }, index) => status === 'running' || index > runs.length - KEPT_RUNS),
+    record,
+  ];
+}
+
+/** A run that begins again, after a retry or an upgrade, replaces its own record. */
+export function noteStart(history: RunHistory, run: RunId, at: string): void {
+  history.runs = history.runs.filter((other) => !isOpenWithId(other, run));
+  add(history, newRecord(run, at));
+}
+
+/** Changes the record of a run that is open. */
+export function amend({ runs }: RunHistory, run: RunId, changes: Partial<RunRecord>): void {
+  Object.assign(runs.find((other) => isOpenWithId(other, run)) ?? {}, changes);
+}
+
+/** Whether the last run that closed is a success that follows a failure. */
+export function hasRecovered({ runs }: RunHistory): boolean {
+  const [previous, last] = runs.filter(({ status }) => status !== 'running').slice(-2);
+  return previous?.status === 'failed' && last?.status === 'succeeded';
+}
+
+export function isStillOpen({ runs }: RunHistory, run: RunRecord): boolean {
+  return runs.some((other) => other.status === 'running' && isSameRun(other, run));
+}
+
+/** Records runs that ended without saying so, and gives the failures that were not known, so that one worker alerts. */
+export function noteEnded(history: RunHistory, { runs, audits }: EndedRuns): EndedRuns {
+  const news = runs.filter((ended) => {
+    if (isStillOpen(history, ended)) amend(history, ended, ended);
+    else if (history.runs.some(({ workflowId }) => workflowId === ended.workflowId)) return false;
+    else add(history, ended);
+    return ended.status === 'failed';
+  });
+  const { reportedAudit } = history;
+  const unreported = audits.filter(
+    ({ startedAt }) => !reportedAudit || Date.parse(startedAt) > Date.parse(reportedAudit),
+  );
+  history.reportedAudit = unreported.at(-1)?.startedAt ?? reportedAudit;
+  return { runs: news, audits: unreported };
 }

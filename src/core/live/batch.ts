@@ -1,18 +1,16 @@
 import { MINUTE_MS, SECOND_MS } from '../instants.js';
 import type { Job, JobInput } from '../job.js';
-import type { Recent } from '../sync/fingerprints.js';
+import type { Fingerprints } from '../sync/fingerprints.js';
 
 /** The values that decide the live workflow's steps. They come with each signal, so its history holds them. */
 export interface LivePace {
-  /** How long hints are gathered, unless a batch is full before. */
+  /** How long notices are gathered, unless a batch is full before. */
   gatherMs: number;
   idsPerBatch: number;
-  /** While Shopify does not show what a hint announced, it is asked again after each of these. */
+  /** While Shopify does not show what a notice announced, it is asked again after each of these. */
   lookAgainMs: number[];
   /** How long a check of the table and the app holds. */
   checkHoldsMs: number;
-  /** The least time between two alerts for one type of failure. */
-  alertEveryMs: number;
   /** Past either, the workflow continues as new. */
   historyEvents: number;
   historyBytes: number;
@@ -23,7 +21,6 @@ export const LIVE_PACE: LivePace = {
   idsPerBatch: 250,
   lookAgainMs: [2, 5, 15, 60, 240].map((seconds) => seconds * SECOND_MS),
   checkHoldsMs: MINUTE_MS,
-  alertEveryMs: 15 * MINUTE_MS,
   historyEvents: 2000,
   historyBytes: 4_000_000,
 };
@@ -36,18 +33,18 @@ export interface LiveInput extends JobInput {
 export interface Batch {
   /** Has no columns if the table and the app are to be checked first. */
   job: Job;
-  /** The ids that are said to have changed, and to be gone. */
+  /** The ids that are said to have changed, and to be deleted. */
   changed: string[];
   deleted: string[];
   /** The rows of these records that need not be sent again. */
-  delivered: Recent;
+  delivered: Fingerprints;
 }
 
 /** What reading a batch found. */
 export interface Seen {
   /** Each record that Shopify showed. */
-  recent: Recent;
-  /** The ids about which nothing more is to be learnt, such as those that are gone or skipped. */
+  fingerprints: Fingerprints;
+  /** The ids about which nothing more is to be learnt, such as those that are deleted or skipped. */
   closed: string[];
 }
 
@@ -63,10 +60,10 @@ export interface LiveFailure {
 export interface LiveSummary {
   lastWebhookAt: string | null;
   lastDeliveryAt: string | null;
-  /** Records that are still to be read, and when the oldest hint of them came. */
+  /** Records that are still to be read, and when the oldest notice of them came. */
   waiting: number;
   waitingSince: string | null;
-  /** Hints that were given up, whose records the hourly run brings. */
+  /** Notices that were given up, whose records the hourly run brings. */
   leftToSync: number;
   lastFailure: LiveFailure | null;
 }

@@ -1,5 +1,8 @@
-/** Word that a record may have changed or gone. It is never data: the record is read from Shopify by its id. */
-export interface Hint {
+/**
+ * What a webhook says: that a record may have changed or been deleted. It is never data, and the record is read from
+ * Shopify by its id. An upgrade reads these out of an earlier release's history, so their fields must keep their names.
+ */
+export interface ChangeNotice {
   id: string;
   /** For a change: the `updated_at` that it announces, in epoch seconds, or 0 if it names none. */
   version?: number;

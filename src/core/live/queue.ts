@@ -1,10 +1,10 @@
-import type { Hint } from './notices.js';
+import type { ChangeNotice } from './notices.js';
 import { iso } from '../instants.js';
 import type { Batch, LiveFailure, LiveSummary, Seen } from './batch.js';
-import type { Recent } from '../sync/fingerprints.js';
+import type { Fingerprints } from '../sync/fingerprints.js';
 
-/** All the hints about one record, as one. */
-export interface Waiting extends Hint {
+/** All the notices about one record, as one. */
+export interface Waiting extends ChangeNotice {
   /** When the first of them came. */
   sinceMs: number;
   /** Set once Shopify has been asked, and has not yet shown what was announced. */
@@ -15,9 +15,7 @@ export interface Waiting extends Hint {
 export interface LiveState extends Omit<LiveSummary, 'waiting' | 'waitingSince'> {
   waiting: Waiting[];
   /** What was delivered since the hourly run last asked. */
-  recent: Recent;
-  /** By type of failure. */
-  alertedAtMs: Record<string, number>;
+  fingerprints: Fingerprints;
 }
 
 /** Together these keep the state within one payload of 2 MB. Past either, the hourly run does the work. */
@@ -25,53 +23,59 @@ export const MAX_WAITING = 12_000;
 export const MAX_REMEMBERED = 10_000;
 
 export function emptyLiveState(): LiveState {
-  const summary = { lastWebhookAt: null, lastDeliveryAt: null, leftToSync: 0, lastFailure: null };
-  return { ...summary, waiting: [], recent: {}, alertedAtMs: {} };
+  return { lastWebhookAt: null, lastDeliveryAt: null, leftToSync: 0, lastFailure: null, waiting: [], fingerprints: {} };
 }
 
-function merge(known: Waiting | undefined, hint: Waiting): Waiting {
-  if (!known) return hint;
-  const versions = [known.version, hint.version].filter((version) => version !== undefined);
+function merge(known: Waiting | undefined, notice: Waiting): Waiting {
+  if (!known) return notice;
+  const versions = [known.version, notice.version].filter((version) => version !== undefined);
   return {
-    id: hint.id,
-    sinceMs: Math.min(known.sinceMs, hint.sinceMs),
+    id: notice.id,
+    sinceMs: Math.min(known.sinceMs, notice.sinceMs),
     ...(versions.length > 0 && { version: Math.max(...versions) }),
-    ...((known.deleted ?? hint.deleted) && { deleted: true }),
+    ...((known.deleted ?? notice.deleted) && { deleted: true }),
   };
 }
 
-/** What is left of a hint after a look at Shopify, or `null` if all that it announced has been seen. */
+/** One notice for each record, and of more than a queue can hold those that came last. */
+export function latestNotices(notices: ChangeNotice[]): ChangeNotice[] {
+  const byId = new Map<string, Waiting>();
+  for (const notice of notices.toReversed()) byId.set(notice.id, merge(byId.get(notice.id), { ...notice, sinceMs: 0 }));
+  return [...byId.values()].slice(0, MAX_WAITING).map(({ id, version, deleted }) => ({ id, version, deleted }));
+}
+
+/** What is left of a notice after a look at Shopify, or `null` if all that it announced has been seen. */
 function unseenPart({ id, version, deleted, sinceMs }: Waiting, seen: Seen): Waiting | null {
   if (seen.closed.includes(id)) return null;
-  const behind = version !== undefined && (seen.recent[id]?.[1] ?? -1) < version;
+  const behind = version !== undefined && (seen.fingerprints[id]?.[1] ?? -1) < version;
   return behind || deleted ? { id, sinceMs, ...(behind && { version }), ...(deleted && { deleted }) } : null;
 }
 
-/** The hints of one stream, from their arrival until Shopify has shown what they announced. */
-export class HintQueue {
+/** The notices of one stream, from their arrival until Shopify has shown what they announced. */
+export class NoticeQueue {
   private readonly waiting: Map<string, Waiting>;
-  /** Kept apart, since a hint that comes during a read may be of a later change, and needs a read of its own. */
+  /** Kept apart, since a notice that comes during a read may be of a later change, and needs a read of its own. */
   private reading: Waiting[] = [];
   private readonly rest: Omit<LiveState, 'waiting'>;
 
   constructor({ waiting, ...rest }: LiveState) {
     this.waiting = new Map();
     this.rest = rest;
-    for (const hint of waiting) this.put(hint);
+    for (const notice of waiting) this.put(notice);
   }
 
-  add(hints: Hint[], nowMs: number): void {
+  add(notices: ChangeNotice[], nowMs: number): void {
     this.rest.lastWebhookAt = iso(nowMs);
-    for (const hint of hints) {
-      if (this.waiting.has(hint.id) || this.size < MAX_WAITING) this.put({ ...hint, sinceMs: nowMs });
+    for (const notice of notices) {
+      if (this.waiting.has(notice.id) || this.size < MAX_WAITING) this.put({ ...notice, sinceMs: nowMs });
       else this.rest.leftToSync += 1;
     }
   }
 
-  /** When the earliest hint came or is to be looked at again, or `Infinity` if none waits. */
+  /** When the earliest notice came or is to be looked at again, or `Infinity` if none waits. */
   nextDueMs(): number {
     let dueMs = Infinity;
-    for (const hint of this.waiting.values()) dueMs = Math.min(dueMs, hint.dueMs ?? hint.sinceMs);
+    for (const notice of this.waiting.values()) dueMs = Math.min(dueMs, notice.dueMs ?? notice.sinceMs);
     return dueMs;
   }
 
@@ -79,14 +83,14 @@ export class HintQueue {
     return [...this.waiting.values()].filter(({ dueMs = 0 }) => dueMs <= nowMs);
   }
 
-  /** Begins a read of the hints that are due, the longest waiting first. */
+  /** Begins a read of the notices that are due, the longest waiting first. */
   take(nowMs: number, limit: number): Omit<Batch, 'job'> {
     this.reading = this.due(nowMs).slice(0, limit);
     for (const { id } of this.reading) this.waiting.delete(id);
     const changed = new Set(this.reading.filter(({ version }) => version !== undefined).map(({ id }) => id));
-    const remembered = Object.entries(this.rest.recent);
+    const remembered = Object.entries(this.rest.fingerprints);
     // Until the read has ended well, nobody can say which row of these records is the last in the table.
-    this.rest.recent = Object.fromEntries(remembered.filter(([id]) => !changed.has(id)));
+    this.rest.fingerprints = Object.fromEntries(remembered.filter(([id]) => !changed.has(id)));
     return {
       changed: [...changed],
       deleted: this.reading.filter(({ deleted }) => deleted).map(({ id }) => id),
@@ -94,47 +98,40 @@ export class HintQueue {
     };
   }
 
-  /** Ends a read, and gives the hints that it has met. The others get another look after each of the delays. */
+  /** Ends a read, and gives the notices that it has met. The others get another look after each of the delays. */
   settle(seen: Seen, nowMs: number, lookAgainMs: number[]): Waiting[] {
     const met: Waiting[] = [];
-    for (const hint of this.reading.splice(0)) {
-      const unseen = unseenPart(hint, seen);
-      const { looks = 0 } = hint;
+    for (const notice of this.reading.splice(0)) {
+      const unseen = unseenPart(notice, seen);
+      const { looks = 0 } = notice;
       const delayMs = lookAgainMs[looks];
-      if (!unseen) met.push(hint);
+      if (!unseen) met.push(notice);
       else if (delayMs === undefined) this.rest.leftToSync += 1;
       else this.put({ ...unseen, looks: looks + 1, dueMs: nowMs + delayMs });
     }
-    const remembered = Object.entries({ ...this.rest.recent, ...seen.recent }).filter(
+    const remembered = Object.entries({ ...this.rest.fingerprints, ...seen.fingerprints }).filter(
       ([id]) => !seen.closed.includes(id),
     );
-    this.rest.recent = Object.fromEntries(remembered.slice(-MAX_REMEMBERED));
+    this.rest.fingerprints = Object.fromEntries(remembered.slice(-MAX_REMEMBERED));
     if (met.length > 0) this.rest.lastDeliveryAt = iso(nowMs);
     return met;
   }
 
-  /** Ends a read that failed. If some records are to blame, the others are read again. */
-  fail(failure: LiveFailure, culprits: string[]): void {
+  /** Ends a read that failed. If some records were rejected, the others are read again. */
+  fail(failure: LiveFailure, rejected: string[]): void {
     const batch = this.reading.splice(0);
-    const others = batch.filter(({ id }) => !culprits.includes(id));
+    const others = batch.filter(({ id }) => !rejected.includes(id));
     const again = others.length < batch.length ? others : [];
-    for (const hint of again) this.put(hint);
+    for (const notice of again) this.put(notice);
     this.rest.leftToSync += batch.length - again.length;
     this.rest.lastFailure = failure;
   }
 
-  /** Gives away what is remembered. The cursor keeps it from then on, and one keeper cannot disagree with itself. */
-  handOver(): Recent {
-    const { recent } = this.rest;
-    this.rest.recent = {};
-    return recent;
-  }
-
-  /** A fault that lasts fails a batch every second, and must not send as many alerts. */
-  mayAlert(type: string, nowMs: number, everyMs: number): boolean {
-    if (nowMs < (this.rest.alertedAtMs[type] ?? -Infinity) + everyMs) return false;
-    this.rest.alertedAtMs[type] = nowMs;
-    return true;
+  /** Gives the fingerprints to the hourly run and forgets them, so that they are stored in one place only. */
+  takeFingerprints(): Fingerprints {
+    const { fingerprints } = this.rest;
+    this.rest.fingerprints = {};
+    return fingerprints;
   }
 
   /** A read that is under way counts as not begun. */
@@ -144,7 +141,7 @@ export class HintQueue {
 
   summary(): LiveSummary {
     const { lastWebhookAt, lastDeliveryAt, leftToSync, lastFailure, waiting } = this.state();
-    const sinceMs = waiting.reduce((oldest, hint) => Math.min(oldest, hint.sinceMs), Infinity);
+    const sinceMs = waiting.reduce((oldest, notice) => Math.min(oldest, notice.sinceMs), Infinity);
     const waitingSince = waiting.length > 0 ? iso(sinceMs) : null;
     return { lastWebhookAt, lastDeliveryAt, waiting: waiting.length, waitingSince, leftToSync, lastFailure };
   }
@@ -153,7 +150,7 @@ export class HintQueue {
     return this.waiting.size + this.reading.length;
   }
 
-  private put(hint: Waiting): void {
-    this.waiting.set(hint.id, merge(this.waiting.get(hint.id), hint));
+  private put(notice: Waiting): void {
+    this.waiting.set(notice.id, merge(this.waiting.get(notice.id), notice));
   }
 }

@@ -1,79 +1,116 @@
+// The planner. It cuts a time range into slices, which are then read at the same time, by pages or by bulk export.
 import { iso, SECOND_MS } from '../instants.js';
-import { MAX_PAGE_SIZE } from '../reader.js';
-import { secondsIn } from '../spans.js';
-import type { Tuning } from '../tuning.js';
+import { type Count, MAX_PAGE_SIZE } from '../reader.js';
+import { secondsIn, type TimeRange } from '../time-range.js';
 
-/** A part of a window that is paged on its own. Both ends are included, to the second. */
-export interface Slice {
-  from: string;
-  to: string;
-  /** From Shopify's count, which only steers the slicing: a slice that looks empty is still read. */
+export interface Slice extends TimeRange {
+  /** Shopify's count, which only steers the plan: a slice that looks empty is still read. */
   expected: number;
+  /** Where its paging stands. */
   token: string | null;
   limit: number;
-  /** Counts the restarts after a refused page token. */
-  pass: number;
+  read: number;
+  /** How often it has had to start again, after a refused page token or a failed export. */
+  restarts: number;
 }
+
+/** How many slices are read at once, and about how many records each holds. */
+export interface Pace {
+  concurrency: number;
+  sliceSize: number;
+}
+
+export interface Plan extends Pace {
+  /** The oldest first. */
+  slices: Slice[];
+  /** Null if Shopify could not count. */
+  total: number | null;
+}
+
+export const MAX_CONCURRENCY = 20;
+/** A slice may hold this many times its planned size before it is cut again. */
+const TOLERANCE = 1.25;
+/** This keeps a plan within one payload, and a bulk backfill far below BigQuery's 1,500 load jobs a day. */
+const MAX_FULL_SLICES = 200;
 
 export function newSlice(fromMs: number, toMs: number, expected: number): Slice {
-  return { from: iso(fromMs), to: iso(toMs), expected, token: null, limit: MAX_PAGE_SIZE, pass: 0 };
+  return { from: iso(fromMs), to: iso(toMs), expected, token: null, limit: MAX_PAGE_SIZE, read: 0, restarts: 0 };
 }
 
-/** Into how many parts to cut a slice. One that has been started stays whole, since its pages may come in any order. */
-export function partsFor(slice: Slice, size: number, lanes: number, tolerance = 1): number {
-  const { expected, token, pass, from, to } = slice;
-  if (token !== null || pass > 0 || expected <= tolerance * size) return 1;
-  return Math.min(Math.ceil(expected / size), Math.max(2, lanes), secondsIn({ from, to }));
+function totalOf(slices: Slice[]): number {
+  return slices.reduce((sum, { expected }) => sum + expected, 0);
 }
 
-/** Parts of about equal length, with no gap and no overlap. They expect nothing until they have been counted. */
-export function cut({ from, to }: Slice, parts: number): Slice[] {
-  const startMs = (part: number): number =>
-    Date.parse(from) + Math.floor((part * secondsIn({ from, to })) / parts) * SECOND_MS;
-  return Array.from({ length: parts }, (_, part) => newSlice(startMs(part), startMs(part + 1) - SECOND_MS, 0));
-}
-
-/** Shares out what a slice expected. A part with no count of its own gets an even share of what is left. */
-export function shareOut(expected: number, parts: Slice[], counts: (number | undefined)[]): Slice[] {
-  let left = expected;
-  return parts.map((part, index) => {
-    const share = Math.min(left, counts[index] ?? left / (parts.length - index));
-    left -= share;
-    return { ...part, expected: share };
-  });
+/** Pieces of about equal length, with no gap and no overlap. Each expects an even share until it is counted. */
+function cut(slice: Slice, pieces: number): Slice[] {
+  const startMs = (index: number): number =>
+    Date.parse(slice.from) + Math.floor((index * secondsIn(slice)) / pieces) * SECOND_MS;
+  return Array.from({ length: pieces }, (_, index) =>
+    newSlice(startMs(index), startMs(index + 1) - SECOND_MS, Math.round(slice.expected / pieces)),
+  );
 }
 
 /** Joins neighbours that fit one slice, since each slice costs a call even if it is empty. */
-export function joinSmall(parts: Slice[], size: number): Slice[] {
+function joinSmall(slices: Slice[], maxSize: number): Slice[] {
   const joined: Slice[] = [];
-  for (const part of parts) {
+  for (const slice of slices) {
     const last = joined.at(-1);
-    if (last && last.expected + part.expected <= size)
-      Object.assign(last, { to: part.to, expected: last.expected + part.expected });
-    else joined.push({ ...part });
+    if (last && last.expected + slice.expected <= maxSize)
+      Object.assign(last, { to: slice.to, expected: last.expected + slice.expected });
+    else joined.push({ ...slice });
   }
   return joined;
 }
 
-/**
- * Moves the borders between neighbours a little, so that each slice ends on a nearly full page. That is a guess at where
- * records lie, so it leaves alone a slice of over `size`, which may hold a sale, and one too small to guess about.
- */
-export function fillPages(parts: Slice[], size: number, margin: number): Slice[] {
-  const filled = parts.map((part) => ({ ...part }));
-  for (const [index, first] of filled.entries()) {
-    const second = filled[index + 1];
-    if (!second || [first, second].some(({ expected }) => expected > size || expected < 2 * MAX_PAGE_SIZE)) continue;
-    const gain = Math.round((first.expected + margin) / MAX_PAGE_SIZE) * MAX_PAGE_SIZE - margin - first.expected;
-    const giver = gain > 0 ? second : first;
-    const borderMs = Date.parse(second.from) + Math.trunc((gain / giver.expected) * secondsIn(giver)) * SECOND_MS;
-    Object.assign(first, { to: iso(borderMs - SECOND_MS), expected: first.expected + gain });
-    Object.assign(second, { from: iso(borderMs), expected: second.expected - gain });
-  }
-  return filled;
+/** Cuts and counts until no slice has over `maxSize` records, so a flash sale gets narrow slices and a quiet month a wide one. */
+export async function divide(
+  whole: Slice,
+  maxSize: number,
+  count: (range: TimeRange) => Promise<number | undefined>,
+): Promise<Slice[]> {
+  if (whole.expected <= maxSize || secondsIn(whole) === 1) return [whole];
+  const wanted = Math.max(2, Math.round((TOLERANCE * whole.expected) / maxSize));
+  const pieces = await Promise.all(
+    cut(whole, Math.min(wanted, MAX_CONCURRENCY, secondsIn(whole))).map(async (piece) => ({
+      ...piece,
+      expected: (await count(piece)) ?? piece.expected,
+    })),
+  );
+  // Counts that do not shrink with their range would have it cut down to single seconds.
+  if (totalOf(pieces) > 1.5 * whole.expected) return pieces;
+  const divided = await Promise.all(pieces.map((piece) => divide(piece, maxSize, count)));
+  return joinSmall(divided.flat(), maxSize);
 }
 
-/** Each part costs a count and half a page, so slices are as large as keeps every lane busy. */
-export function sliceSize(total: number, lanes: number, { minSliceSize, maxSliceSize }: Tuning): number {
-  return Math.min(maxSliceSize, Math.max(minSliceSize, Math.ceil(total / lanes)));
+/** Each slice costs a count and half a page, so slices are as large as still keeps all readers busy. */
+export function paceFor(total: number, concurrency: number, sizes: { least: number; most: number }): Pace {
+  return { concurrency, sliceSize: Math.min(sizes.most, Math.max(sizes.least, Math.ceil(total / concurrency))) };
+}
+
+/** Plans the reading of some ranges. `paceOf` is told their size, and how many readers Shopify's rate limit can feed. */
+export async function planSlices(
+  ranges: TimeRange[],
+  count: (range: TimeRange) => Promise<Count | undefined>,
+  paceOf: (total: number, concurrency: number) => Pace,
+): Promise<Plan> {
+  // Of many short ranges, only the longest are worth a call.
+  const longest = ranges.toSorted((first, second) => secondsIn(second) - secondsIn(first)).slice(0, MAX_CONCURRENCY);
+  const counts = await Promise.all(ranges.map(async (range) => (longest.includes(range) ? count(range) : undefined)));
+  const wholes = ranges.map(({ from, to }, index) =>
+    newSlice(Date.parse(from), Date.parse(to), counts[index]?.count ?? 0),
+  );
+  const [total, answer] = [totalOf(wholes), counts.find((each) => each !== undefined)];
+  const pace = paceOf(total, Math.min(MAX_CONCURRENCY, answer?.concurrency ?? 1));
+
+  const divideAll = async (slices: Slice[], size: number): Promise<Slice[]> => {
+    const countOf = async (range: TimeRange): Promise<number | undefined> => (await count(range))?.count;
+    return (await Promise.all(slices.map((slice) => divide(slice, TOLERANCE * size, countOf)))).flat();
+  };
+  const slices = await divideAll(wholes, Math.max(pace.sliceSize, total / MAX_FULL_SLICES));
+  // Where that bound made the slices too large, the oldest is cut again, so that even a short run finishes some.
+  if (total / MAX_FULL_SLICES > pace.sliceSize) {
+    const oldest = slices.splice(0, 1);
+    slices.unshift(...(await divideAll(oldest, Math.max(pace.sliceSize, totalOf(oldest) / MAX_CONCURRENCY))));
+  }
+  return { ...pace, slices, total: answer ? total : null };
 }

@@ -1,76 +1,88 @@
-// What a sync hands on: to its own next execution, and through the cursor to the next run.
-import { type CommitRequest, type FailRequest, idsOf } from '../cursor/state.js';
-import { boundSent, type Headway, NO_HEADWAY, type SentPage, slower, unpackIds } from './sent-pages.js';
-import { earlier, iso, later, SECOND_MS } from '../instants.js';
-import { paceOf } from '../paging/scan.js';
-import { pruneRecent } from './fingerprints.js';
-import { overlaps, type Span, within, without } from '../spans.js';
-import type { SyncRun } from './run.js';
-import { tuningOf } from '../tuning.js';
-import { windowStart } from '../time-range.js';
+// A checkpoint says what BigQuery has acknowledged, so that it is not sent again. A sync saves one when it continues
+// as new, when it fails and when it commits. Losing one is always safe: the next run then sends its whole window.
+import type { Pace } from '../paging/slices.js';
+import type { Scan } from '../paging/scan.js';
+import { earlier, later } from '../instants.js';
+import { overlaps, secondBefore, type TimeRange, windowStart, within, without } from '../time-range.js';
+import { type Fingerprints, pruneFingerprints } from './fingerprints.js';
 
-/** The last second that lies before the overlap of `time`, so that no more changes can show up in it. */
-function settledBefore(time: string, { overlapMs }: SyncRun): string {
-  return iso(Date.parse(windowStart(time, overlapMs)) - SECOND_MS);
+/** A page that BigQuery acknowledged. No version of these records up to `to` needs sending. */
+export interface DeliveredPage extends TimeRange {
+  ids: string[];
 }
 
-function touching(pages: SentPage[], spans: Span[]): SentPage[] {
-  return pages.filter((page) => spans.some((span) => overlaps(page, span)));
+export interface Checkpoint {
+  /** Time ranges in which every record is acknowledged, skipped or pending. They are not read again. */
+  done: TimeRange[];
+  /** The acknowledged pages of other ranges. Pages come in no promised order, so only ids can tell what they held. */
+  pages: DeliveredPage[];
+  /** The rows of the overlap, which is read again because a change may show up there late. */
+  fingerprints: Fingerprints;
+  /** The latest `updated_at` among the fingerprints that did not fit. */
+  overflowAt?: string;
+  /** The highest `updated_at` that was acknowledged. A successful run moves the cursor there. */
+  highest?: string;
+  /** Set after failed runs that finished too little: fewer and smaller slices. */
+  pace?: Pace;
 }
 
-function bytesOf(...values: unknown[]): number {
-  return JSON.stringify(values).length;
+interface CheckpointedRun {
+  checkpoint: Checkpoint;
+  scan: Scan;
+  overlapMs: number;
+  /** Where the pages lie that were rejected. The next run reads them again. */
+  rejectedPages: TimeRange[];
 }
 
-/** The run, cut down to fit a payload. */
-export function carriedOn(run: SyncRun): SyncRun {
-  const unfinished = [...run.reading.slices, ...run.held];
-  const earlierSent = touching(run.headway.sent, unfinished);
-  const sent = boundSent([...earlierSent, ...touching(run.sent, unfinished)]).slice(earlierSent.length);
-  const from = windowStart(run.highest, run.overlapMs);
-  const { recent, forgotten } = pruneRecent(run.recent, from, bytesOf(earlierSent, sent));
-  const headway = { ...run.headway, sent: earlierSent };
-  return { ...run, headway, sent, recent, forgotten: forgotten ? later(run.forgotten, forgotten) : run.forgotten };
+/** Past this many bytes of ids rows repeat, and none is lost. */
+const MAX_PAGE_BYTES = 400_000;
+
+export function emptyCheckpoint(): Checkpoint {
+  return { done: [], pages: [], fingerprints: {} };
 }
 
-/**
- * After a success. A burst with too many fingerprints to keep would be sent again by every run that has it in its
- * overlap. So once it has been read after it settled, it counts as done.
- */
-export function afterSuccess(run: SyncRun): Pick<CommitRequest, 'recent' | 'headway'> {
-  const { recent, forgotten, reading } = carriedOn({ ...run, sent: [], headway: NO_HEADWAY });
-  const next = { from: windowStart(run.highest, run.overlapMs), to: reading.range.to };
-  const burst = forgotten ? [{ ...next, to: earlier(forgotten, settledBefore(next.to, run)) }] : [];
-  const done = within(next, [...run.headway.done, ...burst]);
-  return { recent, headway: done.length > 0 ? { ...NO_HEADWAY, done } : undefined };
+/** The last second before the overlap of `time`. By that time, no more changes can show up in it. */
+export function settledBefore(time: string, overlapMs: number): string {
+  return secondBefore(windowStart(time, overlapMs));
 }
 
-/** After a failure: what was acknowledged, and what is owed. */
-export function afterFailure(run: SyncRun): NonNullable<FailRequest['left']> {
-  const { reading, headway, blamed, held, highest } = run;
-  const { range, slices, read } = reading;
-  const tuning = tuningOf(run.job);
-  // The last stretch before the highest time is read again, as after a success, unless runs are too short for that.
-  const settled = settledBefore(headway.pace ? range.to : earlier(highest, range.to), run);
-  const finished = without({ from: range.from, to: settled }, [...slices, ...held]);
-  const done = within(range, [...headway.done, ...finished]);
-  const own = run.sent.map((page) => ({ ...page, to: earlier(page.to, settled) }));
-  const settledPages = own.filter(({ from, to }) => Date.parse(from) <= Date.parse(to));
-  const sent = boundSent(touching([...settledPages, ...headway.sent], without(range, done)));
+/** As many pages as may be stored, the latest first. */
+export function boundPages(pages: DeliveredPage[]): DeliveredPage[] {
+  let bytes = 0;
+  return pages
+    .toReversed()
+    .filter((page) => (bytes += JSON.stringify(page).length) <= MAX_PAGE_BYTES)
+    .reverse();
+}
 
-  const unfinished = touching(run.sent, without(range, done)).map(({ ids }) => unpackIds(ids).length);
-  const stalled = slices.length > 0 && !run.fault && 2 * unfinished.reduce((sum, size) => sum + size, 0) > read;
-  const pace = stalled ? slower(paceOf(reading, tuning), Math.max(...unfinished)) : headway.pace;
+/** The run's checkpoint, brought up to date and cut down to fit a payload. It keeps nothing from before `from`. */
+export function checkpointOf(
+  { checkpoint, scan, overlapMs, rejectedPages }: CheckpointedRun,
+  from: string,
+): Checkpoint {
+  const { range } = scan;
+  const { highest = range.from, pace } = checkpoint;
+  const unfinished = [...scan.slices, ...rejectedPages];
+  const pages = boundPages(checkpoint.pages.filter((page) => unfinished.some((other) => overlaps(page, other))));
+  const { fingerprints, dropped } = pruneFingerprints(checkpoint.fingerprints, from, JSON.stringify(pages).length);
+  const overflowAt = dropped ? later(checkpoint.overflowAt ?? null, dropped) : checkpoint.overflowAt;
 
-  const skipped = new Set(idsOf(run.skipped));
-  // A new culprit's page is held, so one that does not fit here is still read again.
-  const room = Math.max(headway.owed.length, tuning.maxCulprits);
-  const owed = [...new Set([...headway.owed, ...blamed])].slice(0, room);
-  const culprits = [...new Set([...blamed, ...run.culprits])].filter((id) => !skipped.has(id)).slice(0, room);
-  return {
-    headway: { done, sent, owed, highest, pace } satisfies Headway,
-    recent: pruneRecent(run.recent, range.from, bytesOf(sent)).recent,
-    culprits,
-    refetched: run.refetch.filter(({ id }) => run.refetched.includes(id)),
-  };
+  // The overlap is normally read again. That would repeat the rows whose fingerprints did not fit, and runs that keep
+  // failing may never get past it. In those two cases it counts as done once no more changes can show up in it.
+  const wanted = pace ? range.to : later(overflowAt ?? null, settledBefore(highest, overlapMs));
+  const finished = without({ from: range.from, to: earlier(wanted, settledBefore(range.to, overlapMs)) }, unfinished);
+  const done = within({ from, to: range.to }, [...checkpoint.done, ...finished]);
+  return { ...checkpoint, done, pages, fingerprints, overflowAt };
+}
+
+/** No slice need be smaller than a page. */
+export function slower({ concurrency, sliceSize }: Pace, largestPage: number): Pace {
+  return { concurrency: Math.ceil(concurrency / 4), sliceSize: Math.ceil(Math.max(sliceSize / 4, 0.8 * largestPage)) };
+}
+
+/** After an outage that left most of what was read in unfinished slices, the next run must take less on. */
+export function paceAfterOutage({ checkpoint, scan }: CheckpointedRun): Pace | undefined {
+  const readInVain = scan.slices.reduce((sum, { read }) => sum + read, 0);
+  if (2 * readInVain <= scan.read) return checkpoint.pace;
+  return slower(scan, Math.max(1, ...checkpoint.pages.map(({ ids }) => ids.length)));
 }

@@ -1,6 +1,6 @@
 // For some minutes BigQuery keeps an arbitrary one of the rows that share an `insertId`, and reports success.
 // So a record's bare id serves only where no other version of it can have gone out lately.
-import { later, MINUTE_MS } from '../instants.js';
+import { MINUTE_MS } from '../instants.js';
 
 const DEDUPE_WINDOW_MS = 15 * MINUTE_MS;
 
@@ -8,32 +8,19 @@ const DEDUPE_WINDOW_MS = 15 * MINUTE_MS;
 export interface SentLately {
   /** Those that this run has met before. */
   sentIds: string[];
-  /** Those created by this time, which another run may have sent. */
+  /** Those created by this time, which an earlier run may have sent. */
   createdBy: string | null;
 }
 
-/** The latest window end among the other runs that are writing, or that wrote within the dedupe window. */
-export function sentUntil(
-  openWindowEnds: string[],
-  lastWrite: { windowEnd: string; closedAt: string } | null,
-  now: string,
-): string | null {
-  const wroteLately = lastWrite && Date.parse(now) - Date.parse(lastWrite.closedAt) < DEDUPE_WINDOW_MS;
-  return openWindowEnds.reduce<string | null>(later, wroteLately ? lastWrite.windowEnd : null);
+/** The last of the window ends, and of the closing times, of all syncs that may have written. */
+export interface LastWrite {
+  windowEnd: string;
+  closedAt: string;
 }
 
-/**
- * Tells for each page of a run which of its records may have gone out lately. A change that shows up late can bring
- * a record twice. A run that has continued as new no longer knows what it met, so it gets `undefined`: any may have.
- */
-export function trackSent(createdBy: string | null, continued: boolean): (ids: string[]) => SentLately | undefined {
-  const met = new Set<string>();
-  return (ids) => {
-    if (continued) return undefined;
-    const sentIds = ids.filter((id) => met.has(id));
-    for (const id of ids) met.add(id);
-    return { sentIds, createdBy };
-  };
+/** Any record that was created by this time may have been sent within the dedupe window. */
+export function sentUntil(lastWrite: LastWrite | null, now: string): string | null {
+  return lastWrite && Date.parse(now) - Date.parse(lastWrite.closedAt) < DEDUPE_WINDOW_MS ? lastWrite.windowEnd : null;
 }
 
 /**

@@ -1,8 +1,8 @@
 // What one verify covers, and the rules that keep its repair from doing harm.
 import { DAY_MS, earlier, type Moment } from '../instants.js';
 import type { JobInput } from '../job.js';
-import { rangeOf, type TimeRange } from '../time-range.js';
-import type { Row } from '../writer.js';
+import { command, type Message } from '../message.js';
+import { rangeOf, type SearchRange } from '../time-range.js';
 
 export interface VerifyInput extends JobInput {
   /** By default, all that the table holds. For the audit, how far back it compares on most days. */
@@ -17,10 +17,10 @@ export interface VerifyInput extends JobInput {
 }
 
 /** Which stored records are compared by content. An end that is left out is open. */
-export type Scope = Pick<TimeRange, 'field'> & Partial<TimeRange>;
+export type Scope = Pick<SearchRange, 'field'> & Partial<SearchRange>;
 
 /** The stored records that one query gives. Those outside the scope are only looked for in Shopify. */
-export interface Part {
+export interface IdRange {
   standing: 'inside' | 'outside';
   afterId: string;
   lastId: string;
@@ -36,22 +36,16 @@ export interface QueryResult {
 }
 
 /** The records whose first row in a result has an index from `start` and below `end`. */
-export interface Stretch {
+export interface RowRange {
   start: number;
   end: number;
   /** Set once some of them are done: the ids of the others. */
   left?: string[];
 }
 
-/** A deleted record, with the cells of its newest row that the row which marks it needs. */
-export interface Gone {
-  id: string;
-  last: Row;
-}
-
 /** What the table holds for a shop. */
 export interface Survey {
-  parts: Part[];
+  idRanges: IdRange[];
   /** The earliest times among the newest rows. */
   firstUpdated: string | null;
   firstCreated: string | null;
@@ -62,19 +56,21 @@ export interface Survey {
 export interface Rules {
   cursor: string | null;
   /** A change from before this is overdue, even if the cursor has not reached it. */
-  dueBefore?: string;
+  dueBefore: string;
   /** Shopify's clock when the run began. */
-  now?: string;
+  now: string;
   skipped: string[];
   repair: boolean;
 }
+
+/** How many records one query gives. BigQuery sorts them on one machine, and their ids fit a payload. */
+export const RECORDS_PER_QUERY = 62_500;
 
 /** Far inside the 30 days that are promised, so that three weeks of failed audits do not break the promise. */
 export const FULL_AUDIT_DAYS = 7;
 export const PROMISED_DAYS = 30;
 
 const [FEW_DELETIONS, MAX_DELETED_SHARE, MAX_DELETIONS] = [20, 0.1, 5000];
-const DELETION_COLUMNS = ['shop', 'updated_at', 'synced_at', 'deleted_at'];
 
 /** An audit that does not know of a recent full one is a full one. So none that fails or is missed leaves a gap. */
 function isFullAuditDue(lastFullAt: string | null, now: string): boolean {
@@ -100,7 +96,7 @@ export function listedRange(
   { firstUpdated, firstCreated }: Survey,
   syncStart: string | null,
   now: string,
-): TimeRange | null {
+): SearchRange | null {
   const asked = input.from && rangeOf(scope.field, input.from, undefined, now).from;
   const known = [firstUpdated, syncStart, asked].filter((time) => typeof time === 'string');
   const from = scope.from ?? known.reduce<string | null>(earlier, null) ?? firstCreated;
@@ -112,15 +108,10 @@ export function isImplausible(deleted: number, lookedFor: number): boolean {
   return deleted > MAX_DELETIONS || deleted > Math.max(FEW_DELETIONS, MAX_DELETED_SHARE * lookedFor);
 }
 
-export function massDeletionProblem(deleted: number, lookedFor: number, object: string): string {
-  return (
-    `Shopify no longer shows ${deleted} of ${lookedFor} stored ${object}. That is too many to believe, so they were ` +
-    'not marked as deleted. Look some up in the Shopify admin, and if they are gone, run: ' +
-    'shopify-bq verify --repair --allow-mass-deletion'
-  );
-}
-
-/** The columns that a table needs to mark a deletion, and lacks. */
-export function lackedForDeletions(columns: string[]): string[] {
-  return DELETION_COLUMNS.filter((column) => !columns.includes(column));
+export function massDeletionProblem(deleted: number, lookedFor: number, object: string): Message {
+  return [
+    `Shopify no longer shows ${deleted} of ${lookedFor} stored ${object}. That is too many to believe, so they were `,
+    'not marked as deleted. Look some up in the Shopify admin, and if they are deleted there, run: ',
+    command('verify', '--repair', '--allow-mass-deletion'),
+  ];
 }

@@ -1,11 +1,13 @@
 import type { Skip } from '../cursor/state.js';
+import { lackingVersionColumns } from '../deletions/events.js';
 import { type DayComparison, differingDayCount } from './daily-sales.js';
 import { describeFilter } from '../filter.js';
 import { DAY_MS } from '../instants.js';
 import type { Job, ObjectName } from '../job.js';
-import type { Reading } from '../paging/scan.js';
+import { command, type Message, renderAll } from '../message.js';
+import type { ScanningRun } from '../paging/scan.js';
 import { describeIds, type Tally } from './tally.js';
-import { lackedForDeletions, PROMISED_DAYS } from './plan.js';
+import { PROMISED_DAYS } from './plan.js';
 import { exclusiveEnd } from '../time-range.js';
 
 /** Which of the table's records were checked. Shopify's own were listed for the report's range. */
@@ -27,9 +29,8 @@ export interface VerifyReport extends Tally {
   repaired: number;
   skipped: Skip[];
   warnings: string[];
-  /** A run that release 0.1.0 began gives neither. */
-  coverage?: Coverage;
-  billed?: { queries: number; bytes: number };
+  coverage: Coverage;
+  billed: { queries: number; bytes: number };
   /** Only orders that match it count as missing. */
   filter?: string;
   /** For sales: how the daily figures compare with Shopify's own report. */
@@ -37,22 +38,24 @@ export interface VerifyReport extends Tally {
 }
 
 /** What a run has found so far. */
-export interface Findings extends Pick<VerifyReport, 'repaired' | 'skipped' | 'coverage' | 'billed' | 'days'> {
-  job: Job;
-  reading: Reading;
+export interface Findings
+  extends ScanningRun, Pick<VerifyReport, 'repaired' | 'skipped' | 'coverage' | 'billed' | 'days'> {
   repair: boolean;
   tally: Tally;
 }
 
-export function blindSpots({ columns, object }: Job): string[] {
-  const lacking = lackedForDeletions(columns);
+export function blindSpots({ columns, object }: Job): Message[] {
+  const lacking = lackingVersionColumns(columns);
   if (lacking.length === 0) return [];
   const unknownHistory = `Nor can it tell where the table's history begins: before the range, no missing ${object} were looked for. Give an earlier --from.`;
   const newest = columns.includes('updated_at')
     ? ''
     : ', nor tell which row is the newest: any row that matches counts, and --repair adds one beside the old';
   return [
-    `The table lacks ${lacking.join(', ')}, so verify cannot see or mend deleted ${object}${newest}. To upgrade it: shopify-bq sql orders_upgrade`,
+    [
+      `The table lacks ${lacking.join(', ')}, so verify cannot see or mark deleted ${object}${newest}. To upgrade it: `,
+      command('sql', `${object}_upgrade`),
+    ],
     ...(columns.includes('updated_at') ? [] : [unknownHistory]),
   ];
 }
@@ -79,17 +82,8 @@ function caveatsOf({ ahead, unmarkable }: Tally, object: ObjectName): string[] {
   return caveats;
 }
 
-export function reportOf({
-  job,
-  reading,
-  tally,
-  repair,
-  repaired,
-  skipped,
-  coverage,
-  billed,
-  days,
-}: Findings): VerifyReport {
+export function reportOf(findings: Findings): VerifyReport {
+  const { job, scan, warnings, tally, repair, repaired, skipped, coverage, billed, days } = findings;
   const { object } = job;
   const { compared, missing, stale, deleted } = tally;
   const differences = missing.count + stale.count + deleted.count;
@@ -106,14 +100,14 @@ export function reportOf({
   return {
     summary: `Compared ${compared} ${object}: ${found}.${repair ? ` Repaired ${repaired}.` : ''}${skipNote}${dayNote}`,
     object,
-    by: reading.range.field,
-    from: reading.range.from,
-    to: exclusiveEnd(reading.range),
+    by: scan.range.field,
+    from: scan.range.from,
+    to: exclusiveEnd(scan.range),
     differences,
     repaired,
     ...tally,
     skipped,
-    warnings: [...reading.warnings, ...caveatsOf(tally, object)],
+    warnings: renderAll([...warnings, ...caveatsOf(tally, object)], job),
     coverage,
     billed,
     filter: job.filter && describeFilter(job.filter),

@@ -56,11 +56,9 @@ export function addAmount({ totals }: Tally, currency: string, side: 'shopify' |
   total[side] = new Big(total[side]).plus(amount).toFixed();
 }
 
-/** Gives a new tally. Those of release 0.1.0 lack some findings. */
-export function sumOf(...parts: Partial<Tally>[]): Tally {
+export function sumOf(...parts: Tally[]): Tally {
   const sum = emptyTally();
-  for (const given of parts) {
-    const part = { ...emptyTally(), ...given };
+  for (const part of parts) {
     for (const key of ['compared', 'newer', 'hidden', 'leftFilter'] as const) sum[key] += part[key];
     for (const key of ['missing', 'stale', 'deleted', 'ahead', 'unmarkable'] as const)
       addFinding(sum[key], part[key].sampleIds, part[key].count);

@@ -1,187 +1,136 @@
 // Decides which page is fetched when. The workflow that calls it says how a page is fetched, and what becomes of it.
-import {
-  ApplicationFailure,
-  CancellationScope,
-  condition,
-  isCancellation,
-  sleep,
-  workflowInfo,
-} from '@temporalio/workflow';
-import { Budget } from '../../core/paging/budget.js';
-import type { Headway } from '../../core/sync/sent-pages.js';
+import { CancellationScope, condition, workflowInfo } from '@temporalio/workflow';
+import type { PlanRequest } from '../../activities/paging/plan.js';
+import { SyncError } from '../../core/errors.js';
 import type { Job } from '../../core/job.js';
+import { addWarnings } from '../../core/message.js';
 import type { FetchRequest, Page } from '../../core/page.js';
-import type { Count } from '../../core/reader.js';
-import { addWarnings, type Counted, newReading, paceOf, type Reading } from '../../core/paging/scan.js';
-import { cut, fillPages, joinSmall, partsFor, shareOut, type Slice } from '../../core/paging/slices.js';
-import { secondsIn, type Span, without } from '../../core/spans.js';
-import { tuningOf } from '../../core/tuning.js';
-import type { TimeRange } from '../../core/time-range.js';
+import { Budget, HISTORY_LIMITS } from '../../core/paging/budget.js';
+import { pagesById } from '../../core/paging/by-id.js';
+import { progressOf, type Scan, type ScanningRun } from '../../core/paging/scan.js';
+import type { Slice } from '../../core/paging/slices.js';
+import type { SearchRange, TimeRange } from '../../core/time-range.js';
+import type { Checked } from '../steps/check.js';
+import { patiently, step } from '../steps/step.js';
 import { showProgress } from './progress.js';
-import { step } from '../steps/step.js';
 
-/** A page's slice, and how often that had started again when the page was fetched. */
-export type Place = Pick<Slice, 'from' | 'to' | 'pass'>;
+/** Gives `null` if Shopify refuses the page token. */
+export type FetchPage = (request: FetchRequest) => Promise<Page | null>;
+/** Gets each page that has records, with its slice if it was read by time. */
+export type HandlePage = (page: Page, slice?: TimeRange) => Promise<void>;
 
-export interface PageSteps<Where extends unknown[] = [slice?: Place]> {
-  fetch: (request: FetchRequest, summary: string) => Promise<Page | null>;
-  /** Gets each page that has records, with its place if it was read by time. */
-  handle: (page: Page, ...where: Where) => Promise<void>;
+/** How many pages may be under way at once, from the call to the insert. More would only queue in the worker. */
+const MAX_PAGES = 20;
+const MAX_RESTARTS = 5;
+
+/** A fetch's summary in the Web UI. */
+export function describeFetch({ job, selection, token, limit }: FetchRequest): string {
+  if ('ids' in selection) return `${selection.ids.length} ${job.object} by id`;
+  return `${selection.from} to ${selection.to}, ${token === null ? 'first' : 'next'} page of up to ${limit}`;
 }
 
-/** What is known of a range before it is read. */
-interface Known extends Partial<Pick<Headway, 'done' | 'pace'>> {
-  counted?: Counted;
+export async function planScan(
+  { job, endPassesAtMs }: Pick<Checked, 'job' | 'endPassesAtMs'>,
+  range: SearchRange,
+  options: Omit<PlanRequest, 'job' | 'range'> = {},
+): Promise<Scan> {
+  const plan = await step(job, 'count, and cut into slices', patiently(job)).planSlices({ job, range, ...options });
+  return { ...plan, range, read: 0, endPassesAtMs };
 }
 
-/** A count is only a hint, so a run goes on without it. Whatever is really wrong will fail the first page. */
-async function count(job: Job, range: TimeRange): Promise<Count | undefined> {
-  try {
-    const limits = { retry: { maximumAttempts: 2, initialInterval: 500 } };
-    return await step(job, `count ${range.from} to ${range.to}`, limits).count({ job, range });
-  } catch (error) {
-    if (isCancellation(error)) throw error;
-    return undefined;
-  }
-}
-
-/** Counts what is left to read of a range. Of many small stretches, only the longest are worth a call. */
-export async function planReading(job: Job, range: TimeRange, warnings: string[], known: Known = {}): Promise<Reading> {
-  const { done = [], pace, counted } = known;
-  const tuning = tuningOf(job);
-  const spans = without(range, done);
-  const longest = spans.toSorted((first, second) => secondsIn(second) - secondsIn(first)).slice(0, tuning.maxLanes);
-  const countOf = (span: Span): Promise<Count | undefined> =>
-    longest.includes(span) ? count(job, { ...range, ...span }) : Promise.resolve(undefined);
-  const hints = counted && done.length === 0 ? [counted.hint] : await Promise.all(spans.map(countOf));
-  return { ...newReading(range, spans, hints, tuning), ...pace, endPassesAtMs: counted?.endPassesAtMs, warnings };
-}
-
-/** Reads some records by id, a page at a time. Returns the ids that Shopify did not show. */
-export async function readIds(job: Job, ids: string[], { fetch, handle }: PageSteps<[]>): Promise<string[]> {
-  const { idsPerPage, pageBytes } = tuningOf(job);
+/** Reads some records by id. Returns the ids that Shopify did not show. */
+export async function readIds(job: Job, ids: string[], fetch: FetchPage, handle: HandlePage): Promise<string[]> {
   const absent: string[] = [];
-  for (let left = ids, limit = idsPerPage; left.length > 0;) {
-    const asked = left.slice(0, limit);
-    const request = { job, selection: { ids: asked }, token: null, limit, maxBytes: pageBytes };
-    const page = await fetch(request, `${asked.length} ${job.object} by id`);
-    if (page && page.ids.length > 0) await handle(page);
-    const missed = page?.absent ?? asked.filter((id) => !page?.ids.includes(id));
-    const answered = new Set([...(page?.ids ?? []), ...missed]);
-    absent.push(...missed);
-    left = left.filter((id) => !answered.has(id));
-    limit = Math.min(idsPerPage, page?.nextLimit ?? limit);
+  for await (const page of pagesById(job, ids, fetch)) {
+    if (page.ids.length > 0) await handle(page);
+    absent.push(...(page.absent ?? []));
   }
   return absent;
 }
 
+/** Pages may come in any order, so only the same bounds are sure to cover what is left. */
+function restart(slice: Slice): void {
+  slice.token = null;
+  if (++slice.restarts <= MAX_RESTARTS) return;
+  const problem = `Shopify refused its own page link ${slice.restarts} times, for ${slice.from} to ${slice.to}.`;
+  throw new SyncError('ShopifyRequest', `${problem} Run again, or try the other SHOPIFY_API.`);
+}
+
 /**
- * Reads a range as several slices at once, and hands each page on while the next is fetched.
- * Returns false if the history is full first. The caller then continues as new with the same `reading`.
- *
- * Steps that are unblocked together are scheduled in the order of their depth in awaits, and replay depends on it:
- * a handler's next insert first, then the handler of a page just fetched, then the progress.
+ * Reads several slices at once, and hands each page on while the next is fetched.
+ * Returns false if the history is full first. The caller then continues as new with the same scan.
  */
-export async function readRange(job: Job, reading: Reading, { fetch, handle }: PageSteps<[Place]>): Promise<boolean> {
-  const { range, slices, endPassesAtMs = 0 } = reading;
-  const tuning = tuningOf(job);
-  const { lanes, sliceSize: size } = paceOf(reading, tuning);
-  const budget = new Budget(tuning, workflowInfo().historySize, reading.pageBytes);
+export async function scanRange(
+  run: ScanningRun,
+  fetch: FetchPage,
+  handle: HandlePage,
+  limits = HISTORY_LIMITS,
+): Promise<boolean> {
+  const { job, scan } = run;
+  const { range, slices } = scan;
+  const budget = new Budget(limits, workflowInfo().historySize, scan.pageBytes);
   /** Slices with a call to Shopify under way, and those whose last page has been fetched. */
-  const [calling, exhausted] = [new Set<Slice>(), new Set<Slice>()];
-  const pagesInHand = new Map<Slice, number>();
-  let running = 0;
+  const [fetching, exhausted] = [new Set<Slice>(), new Set<Slice>()];
+  /** The slice of each page that is under way. */
+  const underWay: Slice[] = [];
   let failure: { error: unknown } | undefined;
 
   function nextSlice(): Slice | undefined {
-    if (calling.size >= lanes || running >= tuning.maxPages || !budget.allowsCall) return undefined;
-    return slices.find((slice) => !calling.has(slice) && !exhausted.has(slice));
+    if (fetching.size >= scan.concurrency || underWay.length >= MAX_PAGES || !budget.allowsCall) return undefined;
+    return slices.find((slice) => !fetching.has(slice) && !exhausted.has(slice));
   }
 
-  /** Counts all parts at once but the last, which gets what is left. */
-  async function split(slice: Slice, partCount: number): Promise<void> {
-    budget.startCounts(partCount);
-    const parts = cut(slice, partCount);
-    const hints = await Promise.all(parts.slice(0, -1).map(({ from, to }) => count(job, { ...range, from, to })));
-    const counts = hints.map((hint) => hint?.count);
-    const joined = joinSmall(shareOut(slice.expected, parts, counts), size);
-    const { pageMargin, sliceTolerance } = tuning;
-    const filled = pageMargin === null ? joined : fillPages(joined, sliceTolerance * size, pageMargin);
-    slices.splice(slices.indexOf(slice), 1, ...filled);
-    calling.delete(slice);
-  }
-
-  async function fetchNext({ from, to, token, limit }: Slice): Promise<Page | null> {
-    const request = { job, selection: { field: range.field, from, to }, token, limit, maxBytes: tuning.pageBytes };
+  async function fetchNext(slice: Slice): Promise<Page | null> {
+    const { from, to, token, limit } = slice;
+    // Until its last second is over, the range can still gain changes behind the reader.
+    const waitMs = to === range.to ? Math.max(0, scan.endPassesAtMs - Date.now()) : 0;
+    fetching.add(slice);
     budget.startFetch();
-    if (to === range.to && Date.now() < endPassesAtMs)
-      await sleep(endPassesAtMs - Date.now(), { summary: `let ${to} pass` });
-    const page = await fetch(request, `${from} to ${to}, ${token === null ? 'first' : 'next'} page of up to ${limit}`);
+    const page = await fetch({ job, selection: { field: range.field, from, to }, token, limit, waitMs });
     budget.endFetch(page?.packed.length ?? 0);
+    fetching.delete(slice);
+    if (!page) restart(slice);
+    else Object.assign(slice, { token: page.next, limit: page.nextLimit });
+    if (page?.next === null) exhausted.add(slice);
     return page;
   }
 
-  async function carry(page: Page, slice: Place): Promise<void> {
+  async function handleWhenThereIsRoom(page: Page, { from, to }: Slice): Promise<void> {
     const bytes = page.packed.length;
     // Several waiters wake at once, so each must look again.
     while (!budget.canCarry(bytes)) await condition(() => budget.canCarry(bytes));
     budget.carry(bytes);
-    await handle(page, slice);
+    await handle(page, { from, to });
     budget.release(bytes);
   }
 
-  /** Pages may come in any order, so only the same bounds are sure to cover what is left. */
-  function restart(slice: Slice): void {
-    slice.token = null;
-    if (++slice.pass <= tuning.maxRestarts) return;
-    const problem = `Shopify refused its own page link ${slice.pass} times, for ${slice.from} to ${slice.to}.`;
-    throw ApplicationFailure.nonRetryable(`${problem} Run again, or try the other SHOPIFY_API.`, 'ShopifyRequest');
-  }
-
+  /** A page that fails stays under way, so that its slice never counts as finished. */
   async function readPage(slice: Slice): Promise<void> {
-    const { from, to, pass } = slice;
+    underWay.push(slice);
     const page = await fetchNext(slice);
-    calling.delete(slice);
-    if (!page) {
-      restart(slice);
-      return;
-    }
-    Object.assign(slice, { token: page.next, limit: page.nextLimit });
-    if (page.next === null) exhausted.add(slice);
-    addWarnings(reading, page.warnings);
-
-    pagesInHand.set(slice, (pagesInHand.get(slice) ?? 0) + 1);
-    if (page.ids.length > 0) await carry(page, { from, to, pass });
-    reading.read += page.ids.length;
-    const inHand = (pagesInHand.get(slice) ?? 0) - 1;
-    pagesInHand.set(slice, inHand);
-    if (inHand === 0 && exhausted.has(slice)) slices.splice(slices.indexOf(slice), 1);
-    showProgress(job, reading);
-  }
-
-  function start(slice: Slice): void {
-    running++;
-    calling.add(slice);
-    const parts = partsFor(slice, size, lanes, tuning.sliceTolerance);
-    void (parts > 1 ? split(slice, parts) : readPage(slice))
-      .catch((error: unknown) => (failure ??= { error }))
-      .finally(() => running--);
+    addWarnings(run, page?.warnings ?? []);
+    if (page && page.ids.length > 0) await handleWhenThereIsRoom(page, slice);
+    scan.read += page?.ids.length ?? 0;
+    slice.read += page?.ids.length ?? 0;
+    underWay.splice(underWay.indexOf(slice), 1);
+    if (exhausted.has(slice) && !underWay.includes(slice)) slices.splice(slices.indexOf(slice), 1);
+    showProgress(job, progressOf(scan));
   }
 
   await CancellationScope.cancellable(async () => {
-    showProgress(job, reading);
+    showProgress(job, progressOf(scan));
     for (;;) {
-      await condition(() => failure !== undefined || running === 0 || nextSlice() !== undefined);
+      await condition(() => failure !== undefined || underWay.length === 0 || nextSlice() !== undefined);
       if (failure) {
         // The first fault stops the other slices.
         CancellationScope.current().cancel();
         throw failure.error;
       }
       const slice = nextSlice();
-      if (slice) start(slice);
-      else if (running === 0) return;
+      if (slice) readPage(slice).catch((error: unknown) => (failure ??= { error }));
+      else if (underWay.length === 0) return;
     }
   });
-  reading.pageBytes = budget.pageBytes;
+  scan.pageBytes = budget.pageBytes;
   return slices.length === 0;
 }

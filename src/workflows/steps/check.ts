@@ -1,35 +1,21 @@
-import { sleep } from '@temporalio/workflow';
+import type { Findings } from '../../activities/check.js';
 import { SECOND_MS } from '../../core/instants.js';
 import type { Job } from '../../core/job.js';
-import type { Counted } from '../../core/paging/scan.js';
 import { step } from './step.js';
 
-export interface Checked {
-  /** The job, with what both ends allow. */
+export interface Checked extends Omit<Findings, 'scopes' | 'columns' | 'filter'> {
+  /** The job, with what the table and the app allow. */
   job: Job;
-  /** Shopify's present second, which is the last that the run may read. */
-  end: string;
-  /** How far Shopify's clock is ahead of Temporal's, and of the worker's. */
+  /** How far Shopify's clock is ahead of Temporal's. */
   skewMs: number;
-  workerSkewMs?: number;
-  counted?: Counted;
-  tableEmpty: boolean;
-  tableCreatedAt?: string;
-  warnings: string[];
+  /** By Temporal's clock, when the second `end` is over. */
+  endPassesAtMs: number;
 }
 
-/**
- * Checks the table and the app, and fixes the end of the window by Shopify's clock. Until that second is over, the
- * window can still gain changes behind the reader. So this waits it out, unless it has `counted` from `countFrom`:
- * a reading that is planned with that does the waiting itself, while it counts its slices.
- */
-export async function check(job: Job, countFrom?: string): Promise<Checked> {
-  const findings = await step(job, 'check the table and the app').check({ ...job, countFrom });
-  const { scopes, columns, tuning, filter, folder, hint, ...found } = findings;
+/** Checks the table and the app, and reads Shopify's clock, whose present second is the last that the run may read. */
+export async function check(job: Job): Promise<Checked> {
+  const { scopes, columns, filter, ...found } = await step(job, 'check the table and the app').check(job);
   // Any delay since the reply makes this smaller, which can only move the first start earlier.
   const skewMs = Date.parse(found.end) - Date.now();
-  const checked = { ...found, job: { ...job, scopes, columns, tuning, filter, folder }, skewMs };
-  if (hint) return { ...checked, counted: { hint, endPassesAtMs: Date.now() + SECOND_MS } };
-  await sleep(SECOND_MS, { summary: `let ${found.end} pass` });
-  return checked;
+  return { ...found, job: { ...job, scopes, columns, filter }, skewMs, endPassesAtMs: Date.now() + SECOND_MS };
 }

@@ -1,4 +1,4 @@
-import { type ActivityOptions, proxyActivities } from '@temporalio/workflow';
+import { type ActivityOptions, CancellationScope, proxyActivities, workflowInfo } from '@temporalio/workflow';
 import type { Activities } from '../../activities/index.js';
 import { MINUTE_MS } from '../../core/instants.js';
 import type { Job } from '../../core/job.js';
@@ -18,4 +18,28 @@ export function step(job: Job, summary: string, overrides: ActivityOptions = {})
     priority: { priorityKey: job.background ? 4 : 2, fairnessKey: job.shop?.slice(0, 64) },
     ...overrides,
   });
+}
+
+/** One try of these steps may outlast `retryForMs`, so that bounds the number of tries instead: as many as fit in it. */
+export function patiently({ retryForMs }: Job): ActivityOptions {
+  const quickTries = Math.min(7, Math.log2(1 + retryForMs / RETRY.initialInterval));
+  return {
+    scheduleToCloseTimeout: undefined,
+    scheduleToStartTimeout: Math.max(retryForMs, MINUTE_MS),
+    // BigQuery gives a load job six hours.
+    startToCloseTimeout: '7 hours',
+    retry: { ...RETRY, maximumAttempts: 1 + Math.floor(quickTries + retryForMs / RETRY.maximumInterval) },
+  };
+}
+
+/**
+ * For work whose steps carry no pages. Those add little history, so an execution must also end before its timeout.
+ * One that is being cancelled goes on, since the request would not reach the next.
+ */
+export function shouldContinueAsNew(): boolean {
+  const { continueAsNewSuggested, historySize, runStartTime, runTimeoutMs } = workflowInfo();
+  const isOld = Date.now() - runStartTime.getTime() > (runTimeoutMs || Infinity) / 4;
+  return (
+    (continueAsNewSuggested || historySize > 8_000_000 || isOld) && !CancellationScope.current().consideredCancelled
+  );
 }

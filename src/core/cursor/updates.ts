@@ -1,0 +1,62 @@
+// The updates that the cursor's workflow accepts. Those of a sync change both the cursor and the run history.
+import { noteAlert } from '../alerts/pacing.js';
+import * as history from '../history/runs.js';
+import { fillGap } from './filter-gap.js';
+import * as cursor from './rules.js';
+import { skip, unskip } from './skips.js';
+import type { CursorState } from './state.js';
+
+type Outcome = Pick<history.RunRecord, 'runId' | 'counts' | 'warnings'>;
+
+export const UPDATES = {
+  begin(state: CursorState, request: cursor.BeginRequest & Pick<Outcome, 'runId'>): boolean {
+    const hasBegun = cursor.begin(state, request);
+    if (hasBegun) history.noteStart(state, request, request.at);
+    return hasBegun;
+  },
+
+  open(state: CursorState, request: cursor.OpenRequest): ReturnType<typeof cursor.open> {
+    const opened = cursor.open(state, request);
+    if (typeof opened !== 'string') history.amend(state, request, { windowEnd: request.windowEnd });
+    return opened;
+  },
+
+  commit(
+    state: CursorState,
+    request: cursor.CommitRequest & Outcome,
+  ): { cursor: string; recovered: boolean } | typeof cursor.SUPERSEDED {
+    const committed = cursor.commit(state, request);
+    if (committed === cursor.SUPERSEDED) return committed;
+    const { runId, counts, warnings, at } = request;
+    history.amend(state, request, { status: 'succeeded', runId, counts, warnings, closedAt: at });
+    return { ...committed, recovered: history.hasRecovered(state) };
+  },
+
+  /** Gives the cursor, for the failure to name. */
+  fail(
+    state: CursorState,
+    request: Parameters<typeof cursor.fail>[1] & Outcome & Pick<history.RunRecord, 'failure'>,
+  ): string | null {
+    const { runId, counts, warnings, failure, at } = request;
+    cursor.fail(state, request);
+    history.amend(state, request, { status: 'failed', runId, counts, warnings, failure, closedAt: at });
+    return state.cursor;
+  },
+
+  /** For syncs and audits that ended without saying so. Gives the failures among them that are news. */
+  end(state: CursorState, ended: history.EndedRuns, now: string): history.EndedRuns {
+    for (const run of ended.runs)
+      if (history.isStillOpen(state, run)) cursor.release(state, { ...run, at: run.closedAt ?? now });
+    return history.noteEnded(state, ended);
+  },
+
+  joinHistory: cursor.joinHistory,
+  noteEmptyTable: cursor.noteEmptyTable,
+  fillGap,
+  skip,
+  unskip,
+  noteAlert,
+};
+
+export type Updates = typeof UPDATES;
+export type UpdateRequest<Name extends keyof Updates> = Parameters<Updates[Name]>[1];

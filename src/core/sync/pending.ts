@@ -1,0 +1,51 @@
+// Pending work: the records that the table is known to lack. A sync leaves them out of its pages, and reads them last,
+// by id. A record leaves the list only when it is delivered, confirmed as deleted, or skipped.
+
+export interface Pending {
+  id: string;
+  /** Its last try was rejected. Otherwise its skip was undone, or it was only held up by another record in its request. */
+  rejected: boolean;
+  /** The number of the sync that had last opened the cursor when it was added. The syncs after that one try it. */
+  afterRun: number;
+}
+
+/** A sync goes on past rejected records until it has met more than this many, and adds no more than this to the list. */
+export const MAX_REJECTED = 1000;
+/** Undone skips may lengthen the list to this. */
+export const MAX_PENDING = 2 * MAX_REJECTED;
+
+export function idsOf(records: { id: string }[]): string[] {
+  return records.map(({ id }) => id);
+}
+
+export function withoutIds<Record extends { id: string }>(records: Record[], ids: string[]): Record[] {
+  const unwanted = new Set(ids);
+  return records.filter(({ id }) => !unwanted.has(id));
+}
+
+export function rejectedIds(pending: Pending[]): string[] {
+  return idsOf(pending.filter(({ rejected }) => rejected));
+}
+
+/** The list after run `runNumber` sent the records `tried` together, and `rejected` among them were refused. */
+export function withRejection(pending: Pending[], tried: string[], rejected: string[], runNumber: number): Pending[] {
+  const known = pending.map((entry) =>
+    [...tried, ...rejected].includes(entry.id) ? { ...entry, rejected: rejected.includes(entry.id) } : entry,
+  );
+  const added = [...new Set(rejected)].map((id) => ({ id, rejected: true, afterRun: runNumber }));
+  return [...known, ...withoutIds(added, idsOf(known))];
+}
+
+/**
+ * The ids that a run is to try, in two groups: the rejected ones come last. BigQuery stores nothing of a request with
+ * one bad row, so the groups must not share one.
+ */
+export function groupsToRetry(pending: Pending[], runNumber: number): string[][] {
+  const due = pending.filter(({ afterRun }) => afterRun < runNumber);
+  return [idsOf(due.filter(({ rejected }) => !rejected)), rejectedIds(due)];
+}
+
+/** The list as a run stores it. A newly rejected record that does not fit is read again with its page. */
+export function boundPending(pending: Pending[], runNumber: number): Pending[] {
+  return pending.filter(({ afterRun }, index) => afterRun < runNumber || index < MAX_REJECTED);
+}

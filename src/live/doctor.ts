@@ -1,0 +1,79 @@
+// What `doctor` checks of live delivery.
+import { BigQueryClient } from '../bigquery/client.js';
+import { runQuery } from '../bigquery/run-query.js';
+import { checkTable } from '../bigquery/table.js';
+import type { Config } from '../config/index.js';
+import { type LiveConfig, type PubSubOptions, routeOf } from '../config/live.js';
+import type { Stream } from '../config/streams.js';
+import { lackingVersionColumns, needsVersionColumns } from '../core/deletions/events.js';
+import { messageOf, SyncError } from '../core/errors.js';
+import { exchange, MEGABYTE } from '../http/exchange.js';
+import { SECOND_MS } from '../core/instants.js';
+import { command } from '../core/message.js';
+import type { Shopify } from '../shopify/index.js';
+import { Subscriptions } from '../shopify/subscriptions.js';
+import { signatureOf } from '../shopify/webhook.js';
+import { PubSub } from './pubsub.js';
+import { IGNORED } from './receiver.js';
+
+/** Gives what is well, or throws what is not. */
+type Examination = () => Promise<string>;
+
+async function examineTables(config: Config, streams: Stream[]): Promise<string> {
+  const bigquery = new BigQueryClient(config.bigqueryOrigin, config.table.project, config.google);
+  for (const { object, table, definition } of streams) {
+    const { columns } = await checkTable(bigquery, table, definition);
+    if (lackingVersionColumns(columns).length > 0) throw needsVersionColumns(object, columns);
+  }
+  await runQuery(bigquery, 'SELECT 1 AS one', {});
+  return 'The version columns are there, and the credentials may run the query that a deletion needs.';
+}
+
+async function examineSubscriptions(shopify: Shopify, url: string, streams: Stream[]): Promise<string> {
+  const route = routeOf(
+    url,
+    streams.map(({ object }) => object),
+  );
+  const changes = await new Subscriptions(shopify.graphql).plan(route, [], {});
+  if (changes.length === 0) return `Shopify sends all ${route.topics.length} topics to ${url}.`;
+  const topics = changes.map(({ topic }) => topic.name).join(', ');
+  throw new SyncError('ShopifyRequest', [
+    `The subscriptions to ${topics} at ${url} are missing or altered. Run `,
+    command('schedule'),
+    '.',
+  ]);
+}
+
+/** Goes the way that Shopify's webhooks go, with a topic that the worker ignores. */
+async function examineAddress({ shopify, proxy }: Config, url: string, [secret = '']: string[]): Promise<string> {
+  const body = Buffer.from('{}');
+  const headers = {
+    'content-type': 'application/json',
+    'x-shopify-topic': 'shopify-bq/doctor',
+    'x-shopify-shop-domain': shopify.shop,
+    'x-shopify-hmac-sha256': signatureOf(body, secret),
+  };
+  const remedy = 'Check that a worker runs with these settings, and that this address leads to its /webhooks.';
+  const limits = { proxy, deadlineMs: 5 * SECOND_MS, maxBytes: MEGABYTE };
+  const reply = await exchange(new URL(url), { method: 'POST', headers, body }, limits).catch((error: unknown) => {
+    throw new Error(`A signed test webhook to ${url} got no answer (${messageOf(error)}). ${remedy}`);
+  });
+  if (reply.status === 200 && reply.body.includes(IGNORED))
+    return `A signed test webhook to ${url} reached the worker.`;
+  throw new Error(`A signed test webhook to ${url} was not taken by the worker (HTTP ${reply.status}). ${remedy}`);
+}
+
+async function examinePubSub({ google }: Config, url: string, options: PubSubOptions): Promise<string> {
+  const topic = await new PubSub(options, google).topic();
+  if (topic === url) return `${options.subscription} is a subscription to ${url}.`;
+  throw new Error(`${options.subscription} is a subscription to ${topic}, but Shopify sends to ${url}. Change one.`);
+}
+
+export function examinations(config: Config, live: LiveConfig, shopify: Shopify, streams: Stream[]): Examination[] {
+  return [
+    () => examineTables(config, streams),
+    () => examineSubscriptions(shopify, live.url, streams),
+    () =>
+      'pubsub' in live ? examinePubSub(config, live.url, live.pubsub) : examineAddress(config, live.url, live.secrets),
+  ];
+}

@@ -1,0 +1,140 @@
+// The words in which an object declares its columns.
+import { isObject, type JsonObject } from '../../core/json.js';
+import type { ChildList, Column, ColumnType, Source } from './definition.js';
+import { type Money, restAmount } from './graphql-values.js';
+import { localId } from './ids.js';
+
+type Details = Omit<Column, 'type' | 'description' | 'need'>;
+
+function declarer(need: Column['need']): (type: ColumnType, description: string, details: Details) => Column {
+  return (type, description, details) => ({ type, description, need, ...details });
+}
+
+export const required = declarer('required');
+export const standard = declarer('standard');
+export const optional = declarer('optional');
+
+/** The columns that the pipeline fills alike for every object. */
+export function versionColumns(
+  declare: typeof required,
+): Record<'updated_at' | 'synced_at' | 'shop' | 'deleted_at', Column> {
+  return {
+    updated_at: declare('TIMESTAMP', 'The version: when the record last changed', {
+      rest: filled('updated_at'),
+      graphql: filled('updatedAt'),
+    }),
+    synced_at: declare('TIMESTAMP', 'When it was fetched, which breaks ties within one second', {}),
+    shop: declare('STRING', "The shop's myshopify.com domain", {}),
+    deleted_at: declare('TIMESTAMP', 'Set only on the row that marks a deletion', {}),
+  };
+}
+
+/** A top-level field. It may be null or absent, and otherwise passes through `convert`. */
+export function field(name: string, convert?: (value: never) => unknown, selection = name): Source {
+  return {
+    field: name,
+    ask: () => [selection],
+    read: ({ [name]: value = null }) => (value === null || !convert ? value : convert(value as never)),
+  };
+}
+
+/** A field that may be null, but must be there. */
+export function present(name: string): Source {
+  return { ...field(name), read: (record) => record[name] };
+}
+
+/** A field that must have a value. */
+export function filled(name: string): Source {
+  return { ...field(name), read: (record) => record[name] ?? undefined };
+}
+
+/** A record's id on GraphQL. Unlike `legacyResourceId`, the global id can hold any id. */
+export const globalId: Source = {
+  ...filled('id'),
+  read: ({ id }) => (typeof id === 'string' ? localId(id) : undefined),
+};
+
+/** A GraphQL enum, in the lower case that REST writes. */
+export function lowerCase(name: string): Source {
+  return field(name, (value: string) => value.toLowerCase());
+}
+
+/** The shop's side of a money bag. `kind` says whether the bag may be absent or null. */
+export function shopMoney(name: string, kind: (name: string) => Source = field): Source {
+  const bag = kind(name);
+  return {
+    field: name,
+    ask: () => [`${name} { shopMoney { amount currencyCode } }`],
+    read: (record) => {
+      const value = bag.read(record) as { shopMoney: Money } | null | undefined;
+      return value && restAmount(value.shopMoney);
+    },
+  };
+}
+
+function valueAt(record: JsonObject, path: string): unknown {
+  return path.split('.').reduce<unknown>((part, key) => (isObject(part) ? part[key] : undefined), record) ?? null;
+}
+
+/** A value inside an object, by its dotted path. Any step may be null or absent. GraphQL needs the `selection`. */
+export function nested(
+  path: string,
+  selection = path.replace(/\..*/, ''),
+  convert?: (value: never) => unknown,
+): Source {
+  return {
+    field: path,
+    ask: () => [selection],
+    read: (record) => {
+      const value = valueAt(record, path);
+      return value === null || !convert ? value : convert(value as never);
+    },
+  };
+}
+
+/** The first of these dotted paths that holds text which is not blank. */
+export function firstText(ask: Source['ask'], ...paths: [string, ...string[]]): Source {
+  const isBlank = (value: unknown): boolean => typeof value === 'string' && value.trim() === '';
+  const read = (record: JsonObject): unknown =>
+    paths.map((path) => valueAt(record, path) ?? '').find((value) => !isBlank(value)) ?? null;
+  return { field: paths[0], ask, read };
+}
+
+function fromList(asked: string | ChildList, convert: (items: never[]) => unknown): Source {
+  const name = typeof asked === 'string' ? asked : asked.name;
+  return {
+    field: name,
+    ask: () => [asked],
+    read: ({ [name]: items }) => (Array.isArray(items) ? convert(items as never[]) : undefined),
+  };
+}
+
+/** A list that must be there, for a JSON column. */
+export function list(asked: string | ChildList, convertItem?: (item: never) => unknown): Source {
+  return fromList(asked, (items) => (convertItem ? items.map(convertItem) : items));
+}
+
+export function lengthOf(asked: string | ChildList): Source {
+  return fromList(asked, (items) => items.length);
+}
+
+export const timeZone: Source = {
+  ...filled('timeZone'),
+  field: 'shop.ianaTimezone',
+  supplement: 'timeZone',
+  ask: () => [],
+};
+
+const extraSource: Source = {
+  field: 'SYNC_EXTRA_FIELDS',
+  supplement: 'extra',
+  ask: () => [],
+  read: (record) => (record.extraFault === undefined ? (record.extra ?? null) : undefined),
+  explain: (record) => String(record.extraFault),
+};
+
+/** Every object has this column. */
+export const extra = optional('JSON', 'The answers to the fragments in SYNC_EXTRA_FIELDS', {
+  rest: extraSource,
+  graphql: extraSource,
+});

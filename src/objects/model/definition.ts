@@ -1,0 +1,125 @@
+import type { ObjectName } from '../../core/job.js';
+import type { JsonObject } from '../../core/json.js';
+import { command, type Message } from '../../core/message.js';
+import type { Api } from '../../core/reader.js';
+
+export type ColumnType = 'INT64' | 'NUMERIC' | 'STRING' | 'BOOL' | 'TIMESTAMP' | 'JSON';
+
+/** What an app may see, what its table can hold, and what its user wants left out. */
+export interface Visibility {
+  scopes: string[];
+  columns: string[];
+  omitEmail: boolean;
+  /** Decides the fields that GraphQL is asked for, where versions differ. Without it, they are the newest version's. */
+  apiVersion?: string;
+}
+
+/** A GraphQL connection inside a record. The reader follows its pages, and a source finds it as one array. */
+export interface ChildList {
+  name: string;
+  /** How many come with the record itself. It counts towards the cost of every page. */
+  pageSize: number;
+  fields: (visibility: Visibility) => Field[];
+}
+
+/** A top-level key on REST. On GraphQL, a piece of a selection or a child list. */
+export type Field = string | ChildList;
+
+/** Where one API keeps a column's value. */
+export interface Source {
+  /** The name that a complaint about the value gives. */
+  field: string;
+  ask: (visibility: Visibility) => Field[];
+  /** The column's type checks the result. `undefined` or an exception means that the record cannot be mapped. */
+  read: (record: JsonObject) => unknown;
+  /** Why `read` gave nothing, where there is more to say than that the field is missing or of another type. */
+  explain?: (record: JsonObject) => string;
+  /** The value is asked for apart from the record, which then gets it under this key. */
+  supplement?: 'timeZone' | 'extra';
+}
+
+export interface Column extends Partial<Record<Api, Source>> {
+  type: ColumnType;
+  description: string;
+  /**
+   * - `required`: the table must have it.
+   * - `standard`: filled if the table has it, and the views need it. Always read, since it tells versions apart.
+   * - `optional`: asked for and filled only if the table has it.
+   */
+  need: 'required' | 'standard' | 'optional';
+  /** The record's id; the email or the customer, which `SYNC_OMIT_EMAIL` leaves out; or the amount that `verify` adds up. */
+  role?: 'id' | 'email' | 'customer' | 'amount';
+  /** Without this scope the column is NULL. */
+  scope?: string;
+  /** What a row that marks a deletion holds in place of NULL, since users may have made the column NOT NULL. */
+  whenDeleted?: string;
+}
+
+/** How Shopify offers the records. */
+export interface Resource {
+  /** The list's name in both APIs, and GraphQL's type. */
+  name: string;
+  type: string;
+  scope: string;
+  /** Without this scope Shopify hides, with no error, what was created over 60 days ago. */
+  historyScope?: string;
+  /** Whether REST lists its deletions as events, also for an object that is otherwise read through GraphQL. */
+  restEvents?: boolean;
+  /** GraphQL's search field for the time of creation, where it is not `created_at`. */
+  createdFilter?: string;
+  /** Whether a search may match `updated_at` by the whole day, whatever time of day it gives. */
+  mayMatchWholeDays?: boolean;
+  /** What every search must add, where Shopify's default would leave records out. */
+  search?: string;
+  /** What every list and count on REST must add. */
+  parameters?: Record<string, string>;
+  /** On GraphQL. A full page must cost under 1,000 points. */
+  pageSize: number;
+}
+
+export interface Declaration {
+  name: ObjectName;
+  singular: string;
+  resource: Resource;
+  /** The oldest API version whose GraphQL schema has all its fields, where Shopify still serves an older one. */
+  oldestGraphqlVersion?: string;
+  /** The files of sql/ that hold its other views, in the order in which they must be created. */
+  views?: string[];
+  /** In the order of the table. */
+  columns: Record<string, Column>;
+}
+
+/** All that the pipeline knows about one kind of object. */
+export interface ObjectDefinition extends Declaration {
+  idColumn: string;
+  emailColumn?: string;
+  amountColumn?: string;
+  /** An object is always read through GraphQL, unless its id has a source on REST. */
+  onRest: boolean;
+  /** Set where only some records are wanted: the fields that tell which, and the test. */
+  filter?: {
+    ask: (api: Api) => string[];
+    accepts: (record: JsonObject, api: Api) => boolean;
+    /** Adds the test's result to the record, so that `accepts` still gives it once emails in the record are masked. */
+    decide: (record: JsonObject, api: Api) => JsonObject;
+  };
+}
+
+export function defineObject(declaration: Declaration): ObjectDefinition {
+  const { name, columns } = declaration;
+  const withRole = (role: Column['role']): string | undefined =>
+    Object.keys(columns).find((column) => columns[column]?.role === role);
+  const idColumn = withRole('id');
+  if (idColumn === undefined) throw new Error(`No column of ${name} has the role id.`);
+  const onRest = columns[idColumn]?.rest !== undefined;
+  return { ...declaration, idColumn, emailColumn: withRole('email'), amountColumn: withRole('amount'), onRest };
+}
+
+export function columnTypes({ columns }: ObjectDefinition): Record<string, ColumnType> {
+  return Object.fromEntries(Object.entries(columns).map(([name, { type }]) => [name, type]));
+}
+
+export function skipRemedy({ name }: ObjectDefinition, id: string): Message {
+  const object = name === 'orders' ? [] : ['--object', name];
+  return ['Fix it in Shopify, or skip it with: ', command('skip', id, ...object, '--reason', 'TEXT')];
+}

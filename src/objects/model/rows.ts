@@ -1,0 +1,158 @@
+import { hash } from 'node:crypto';
+import type { RejectedIds } from '../../core/rejected.js';
+import { partsOf, SyncError } from '../../core/errors.js';
+import { earlier } from '../../core/instants.js';
+import { type JsonObject, parseExactly } from '../../core/json.js';
+import type { Api } from '../../core/reader.js';
+import type { Row } from '../../core/writer.js';
+import { CELL_TYPES, idOf } from './cells.js';
+import { type ObjectDefinition, skipRemedy, type Source, type Visibility } from './definition.js';
+import { fitsInt64 } from './ids.js';
+import { isAskedFor, rowColumns } from './selection.js';
+
+export interface MappedRecord {
+  id: string;
+  createdAt: string;
+  /** As Shopify gave it. The row's is capped at the origin's `notAfter`. */
+  updatedAt: string;
+  /** Has the standard columns too, whether or not the table has them. */
+  row: Row;
+  /** It does not match the filter, though Shopify listed it or it was asked for by id. */
+  excluded?: boolean;
+}
+
+/** Where some records came from, and how they were asked for. */
+export interface Origin {
+  definition: ObjectDefinition;
+  shop: string;
+  fetchedAt: string;
+  api: Api;
+  /** Shopify's clock. A row dated after it would outrank every later edit. */
+  notAfter?: string;
+  visibility?: Visibility;
+}
+
+export interface RecordMapper {
+  idOf: (record: JsonObject) => string;
+  /** A complaint names the record and the field, and never the value. */
+  map: (record: JsonObject) => MappedRecord;
+}
+
+const PLAIN: Visibility = { scopes: [], columns: [], omitEmail: false };
+
+function readOrUndefined(source: Source, record: JsonObject): unknown {
+  try {
+    return source.read(record);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Turns one API's records, with each child list as an array, into rows. Every way of reading ends here. */
+export function createMapper(origin: Origin): RecordMapper {
+  const { definition, shop, fetchedAt, api, notAfter, visibility = PLAIN } = origin;
+  const { idColumn, singular } = definition;
+  const cells = rowColumns(definition, visibility).map(([name, column]) => ({
+    name,
+    type: CELL_TYPES[column.type],
+    source: isAskedFor(column, visibility) ? column[api] : undefined,
+  }));
+  const idSource = cells.find(({ name }) => name === idColumn)?.source;
+  const recordId = (record: JsonObject): string => idOf(idSource?.read(record), definition);
+
+  function unmappable(id: string, fault: string): SyncError {
+    const message = [`Cannot map ${singular} ${id}: ${fault}. `, skipRemedy(definition, id)];
+    return new SyncError('UnmappableRecord', message, [{ culprits: [id] } satisfies RejectedIds]);
+  }
+
+  function map(record: JsonObject): MappedRecord {
+    const id = recordId(record);
+    if (!fitsInt64(id)) throw unmappable(id, `its id does not fit the INT64 column ${idColumn}`);
+    const row: Row = { [idColumn]: id, created_at: '', updated_at: '', synced_at: fetchedAt, shop, deleted_at: null };
+    for (const { name, type, source } of cells) {
+      if (!source) {
+        row[name] ??= null;
+        continue;
+      }
+      const value = readOrUndefined(source, record);
+      const cell = value === null || value === undefined ? value : type.write(value);
+      if (cell === undefined) {
+        const isThere = value !== undefined || source.field in record;
+        throw unmappable(
+          id,
+          source.explain?.(record) ?? `its field ${source.field} ${isThere ? `is not ${type.wanted}` : 'is missing'}`,
+        );
+      }
+      row[name] = cell;
+    }
+    const updatedAt = String(row.updated_at);
+    if (notAfter) row.updated_at = earlier(notAfter, updatedAt);
+    const excluded = definition.filter?.accepts(record, api) === false;
+    return { id, createdAt: String(row.created_at), updatedAt, row, ...(excluded && { excluded }) };
+  }
+
+  return { idOf: recordId, map };
+}
+
+export function tooLargeError(definition: ObjectDefinition, id: string, limit: string): SyncError {
+  const problem = `Cannot deliver ${definition.singular} ${id}: it is over ${limit}.`;
+  return new SyncError(
+    'RecordTooLarge',
+    [`${problem} `, skipRemedy(definition, id)],
+    [{ culprits: [id] } satisfies RejectedIds],
+  );
+}
+
+export interface PageOrigin extends Origin {
+  /** Ids to leave out. They need not be mappable. */
+  skipped: string[];
+  oversized?: string[];
+}
+
+/** Maps a page, given as the JSON text of `{"<resource>": [record, ...]}`. A failure names every record that cannot be mapped. */
+export function mapPage(text: string, origin: PageOrigin): MappedRecord[] {
+  const { definition, skipped } = origin;
+  const page = parseExactly(text) as JsonObject;
+  const huge = origin.oversized?.find((id) => !skipped.includes(id));
+  if (huge !== undefined) throw tooLargeError(definition, huge, '1.7 MB when packed, which Temporal cannot carry');
+  const mapper = createMapper(origin);
+  const records = page[definition.resource.name] as JsonObject[];
+  const [mapped, rejected]: [MappedRecord[], string[]] = [[], []];
+  let firstFault: unknown;
+  for (const record of records.filter((other) => !skipped.includes(mapper.idOf(other)))) {
+    try {
+      mapped.push(mapper.map(record));
+    } catch (error) {
+      firstFault ??= error;
+      rejected.push(mapper.idOf(record));
+    }
+  }
+  if (rejected.length === 0) return mapped;
+  throw new SyncError('UnmappableRecord', partsOf(firstFault), [{ culprits: rejected } satisfies RejectedIds]);
+}
+
+/**
+ * The tombstone: the row that marks a record as deleted. It keeps the `updated_at` of `last` and has a later `synced_at`,
+ * so it outranks the stored rows, and a row that shows the record after all would outrank it.
+ */
+export function tombstoneOf({ columns, idColumn }: ObjectDefinition, last: Row, now: string): Row {
+  const kept = [idColumn, 'created_at', 'updated_at', 'shop', 'currency'];
+  const cells = Object.entries(columns).map(
+    ([name, { whenDeleted }]) => [name, (kept.includes(name) ? last[name] : whenDeleted) ?? null] as const,
+  );
+  return { ...Object.fromEntries(cells), synced_at: now, deleted_at: now };
+}
+
+/** 66 bits of a hash. It is only ever compared between versions of one record. */
+export function fingerprintOf(row: Row): string {
+  const cells = Object.values(row).map((value) =>
+    typeof value === 'string' ? `${value.length}:${value}` : `${value},`,
+  );
+  return hash('sha256', cells.join(''), 'base64url').slice(0, 11);
+}
+
+export function pickColumns(row: Row, columns: string[]): Row {
+  const picked: Row = {};
+  for (const column of columns) picked[column] = row[column] ?? null;
+  return picked;
+}

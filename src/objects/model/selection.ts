@@ -1,0 +1,58 @@
+// What each API is asked for, from an object's columns.
+import type { Api } from '../../core/reader.js';
+import type { Column, Field, ObjectDefinition, Visibility } from './definition.js';
+
+/** A GraphQL selection, with its child lists kept apart, since pages and bulk exports write them differently. */
+export interface NodeSelection {
+  fields: string;
+  children: ChildSelection[];
+}
+
+export interface ChildSelection extends NodeSelection {
+  name: string;
+  pageSize: number;
+}
+
+/** The columns that a row has. */
+export function rowColumns({ columns }: ObjectDefinition, visibility: Visibility): [string, Column][] {
+  return Object.entries(columns).filter(([name, { need }]) => need !== 'optional' || visibility.columns.includes(name));
+}
+
+/** A column that is not asked for is NULL. */
+export function isAskedFor({ role, scope }: Column, { scopes, omitEmail }: Visibility): boolean {
+  const omitted = omitEmail && (role === 'email' || role === 'customer');
+  return !omitted && (scope === undefined || scopes.includes(scope));
+}
+
+function fieldsOf(definition: ObjectDefinition, api: Api, visibility: Visibility): Field[] {
+  const asked = rowColumns(definition, visibility).filter(([, column]) => isAskedFor(column, visibility));
+  const fields = asked.flatMap(([, column]) => column[api]?.ask(visibility) ?? []);
+  return [...new Set([...fields, ...(definition.filter?.ask(api) ?? [])])];
+}
+
+function select(fields: Field[], visibility: Visibility): NodeSelection {
+  return {
+    fields: fields.filter((field) => typeof field === 'string').join(' '),
+    children: fields
+      .filter((field) => typeof field !== 'string')
+      .map(({ name, pageSize, fields: inner }) => ({ name, pageSize, ...select(inner(visibility), visibility) })),
+  };
+}
+
+export function restFields(definition: ObjectDefinition, visibility: Visibility): string[] {
+  return fieldsOf(definition, 'rest', visibility).filter((field) => typeof field === 'string');
+}
+
+/** For each object in a REST record of which only parts are read, such as an address, the keys of those parts. */
+export function restParts(definition: ObjectDefinition, visibility: Visibility): Map<string, string[]> {
+  const parts = new Map<string, string[]>();
+  for (const [, column] of rowColumns(definition, visibility)) {
+    const [key = '', part] = column.rest?.field.split('.') ?? [];
+    if (part && isAskedFor(column, visibility)) parts.set(key, [...(parts.get(key) ?? []), part]);
+  }
+  return parts;
+}
+
+export function graphqlSelection(definition: ObjectDefinition, visibility: Visibility): NodeSelection {
+  return select(fieldsOf(definition, 'graphql', visibility), visibility);
+}

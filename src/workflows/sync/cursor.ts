@@ -1,0 +1,90 @@
+// How a sync begins and ends: its dealings with the cursor.
+import { CancellationScope, continueAsNew, log, sleep, workflowInfo } from '@temporalio/workflow';
+import type { Opened } from '../../core/cursor/state.js';
+import { iso, SECOND_MS } from '../../core/instants.js';
+import { type Job, type SyncInput, targetOf } from '../../core/job.js';
+import { shorten } from '../../core/message.js';
+import { withAllRejected } from '../../core/rejected.js';
+import { checkpointOf, paceAfterOutage } from '../../core/sync/checkpoint.js';
+import { joinFingerprints } from '../../core/sync/fingerprints.js';
+import { boundPending, rejectedIds } from '../../core/sync/pending.js';
+import { countsOf, newRun, nextWindowStart, reportOf, type SyncReport, type SyncRun } from '../../core/sync/run.js';
+import { windowStart } from '../../core/time-range.js';
+import { alert } from '../alerts/send.js';
+import { planScan } from '../paging/scan.js';
+import { check } from '../steps/check.js';
+import { bestEffort, closingError, explain } from '../steps/failure.js';
+import { shouldContinueAsNew, step } from '../steps/step.js';
+
+const CURSOR_WAIT_MS = { first: SECOND_MS / 2, longest: 30 * SECOND_MS };
+
+/** Waits until no other sync of this shop and table has the cursor, and takes it. */
+async function takeCursor(job: Job, input: SyncInput): Promise<{ overlapMs: number; live: boolean }> {
+  const request = { ...input, ...targetOf(job), startedAt: iso(workflowInfo().startTime.getTime()) };
+  for (let waitMs = CURSOR_WAIT_MS.first; ; waitMs = Math.min(2 * waitMs, CURSOR_WAIT_MS.longest)) {
+    const taken = await step(job, 'take the cursor').begin(request);
+    if (taken) return taken;
+    await sleep(waitMs, { summary: 'wait for the other sync to end' });
+    // The other may be a catch-up that takes longer than one execution is allowed.
+    if (shouldContinueAsNew()) await continueAsNew(input);
+  }
+}
+
+/** Where live delivery is on: learns which rows it has delivered, and puts back the subscriptions that Shopify dropped. */
+async function catchUpWithLive(job: Job, { checkpoint, warnings }: Opened): Promise<void> {
+  const live = await step(job, 'look after live delivery').tendLive(job);
+  checkpoint.fingerprints = joinFingerprints(checkpoint.fingerprints, live.fingerprints);
+  warnings.push(...live.warnings);
+}
+
+/** Opens the cursor, and fixes the window: from an overlap before the cursor to Shopify's present second. */
+export async function openCursor(unchecked: Job, input: SyncInput): Promise<SyncRun> {
+  // First of all, so that the very first run's start is pinned before anything can fail.
+  const { overlapMs, live } = await takeCursor(unchecked, input);
+  const checked = await check(unchecked);
+  const { job, end, skewMs, workerSkewMs, tableEmpty, tableCreatedAt } = checked;
+  const found = { windowEnd: end, skewMs, workerSkewMs, tableEmpty, tableCreatedAt, filter: job.filter };
+  const opened = await step(job, 'read the cursor').open({ ...targetOf(job), ...found });
+  const window = { field: 'updated_at', from: windowStart(opened.readFrom, overlapMs), to: end } as const;
+  const { done, pace } = opened.checkpoint;
+  const scan = await planScan(checked, window, { done, pace });
+  if (live) await catchUpWithLive(job, opened);
+  return newRun(opened, { job, scan, warnings: [...checked.warnings, ...opened.warnings] }, overlapMs);
+}
+
+/** Moves the cursor to the highest `updated_at` that was delivered. */
+export async function commit(run: SyncRun): Promise<SyncReport> {
+  const { job, runNumber, pending, deletions, warnings } = run;
+  const { highest } = run.checkpoint;
+  delete run.checkpoint.pace;
+  const saved = { runNumber, pending, deletions, checkpoint: checkpointOf(run, nextWindowStart(run)) };
+  const counts = countsOf(run);
+  const request = { ...targetOf(job), ...saved, highest, windowEnd: run.scan.range.to, counts, warnings };
+  const { cursor, recovered } = await CancellationScope.nonCancellable(() =>
+    step(job, `move the cursor to ${highest}`).commit(request),
+  );
+  const report = reportOf(run, cursor);
+  log.info('Sync succeeded', { object: job.object, cursor, ...counts });
+  for (const warning of report.warnings) log.warn(warning);
+  if (recovered) await alert(job, 'recovered', { type: 'Recovered', message: report.summary });
+  return report;
+}
+
+/** Saves a checkpoint of what was delivered, and alerts. The cursor stays. Gives the error that closes the run. */
+export async function recordFailure(job: Job, run: SyncRun | undefined, error: unknown): Promise<unknown> {
+  const ending = explain(error);
+  const cause = run?.rejection ? withAllRejected(run.rejection, rejectedIds(run.pending), job.object, ending) : ending;
+  const saved = run && {
+    runNumber: run.runNumber,
+    pending: boundPending(run.pending, run.runNumber),
+    checkpoint: { ...checkpointOf(run, run.scan.range.from), ...(!run.rejection && { pace: paceAfterOutage(run) }) },
+  };
+  const outcome = { failure: shorten(cause.message, 2000), counts: run ? countsOf(run) : null };
+  const request = { ...targetOf(job), ...outcome, warnings: run?.warnings ?? [], saved };
+  const limits = { scheduleToCloseTimeout: '40 seconds' } as const;
+  const cursor = await bestEffort(() => step(job, 'record the failure', limits).recordFailure(request));
+  const outlook = `\nThe cursor stays${cursor ? ` at ${cursor}` : ''}, and the next run reads these ${job.object} again.`;
+  const failure = { ...cause, message: cause.type === 'CursorMissing' ? cause.message : [cause.message, outlook] };
+  await alert(job, 'failed', failure);
+  return closingError(error, failure, job);
+}

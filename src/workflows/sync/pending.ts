@@ -1,0 +1,29 @@
+import { SyncError } from '../../core/errors.js';
+import { addWarnings } from '../../core/message.js';
+import { listIds } from '../../core/redact.js';
+import { groupsToRetry, withoutIds } from '../../core/sync/pending.js';
+import type { SyncRun } from '../../core/sync/run.js';
+import { markDeletedInSync } from '../deletions/events.js';
+import { type FetchPage, type HandlePage, readIds } from '../paging/scan.js';
+
+/** Reads by id the records that earlier runs left pending. */
+export async function retryPending(run: SyncRun, fetch: FetchPage, handle: HandlePage): Promise<void> {
+  for (const ids of groupsToRetry(run.pending, run.runNumber)) {
+    const notShown = await readIds(run.job, ids, fetch, handle);
+    if (notShown.length > 0) await confirmDeleted(run, notShown);
+  }
+}
+
+/** One answer without a record proves nothing, so the record stays pending until it is confirmed as deleted. */
+async function confirmDeleted(run: SyncRun, ids: string[]): Promise<void> {
+  const absent = await markDeletedInSync(run, ids);
+  if (!absent) return;
+  const { object } = run.job;
+  run.pending = withoutIds(run.pending, absent);
+  const warning = `These ${object} were pending, but Shopify does not show them, so they are deleted or hidden: ${listIds(absent)}.`;
+  if (absent.length > 0) addWarnings(run, [warning]);
+  const shownAfterAll = ids.filter((id) => !absent.includes(id));
+  if (shownAfterAll.length === 0) return;
+  const problem = `Shopify left these pending ${object} out of one answer, and showed them in the next: ${listIds(shownAfterAll)}.`;
+  throw new SyncError('ShopifyUnavailable', `${problem} Run the sync again.`);
+}
