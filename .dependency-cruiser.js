@@ -1,4 +1,4 @@
-// Imports point down this list, type imports included. docs/architecture.md says what each place holds.
+// Imports point down this list, type imports included. docs/development/architecture.md says what each place holds.
 const LAYERS = [
   ['cli.ts', 'commands/', 'live/', 'worker.ts', 'schedule.ts'],
   ['workflows/'],
