@@ -12,7 +12,7 @@ groups:
           description: The cursor has not moved. Run shopify-bq status for the cause and the remedy.
 
       # Two missed hourly runs, and half an hour for retries. Raise 9000 if SYNC_CRON is slower.
-      # A sync that has never succeeded reports 0, so a first run has the `for` to finish in.
+      # A sync that has never succeeded reports 0, so `for` gives its first run time to finish.
       - alert: ShopifySyncStale
         expr: time() - max by (shop, table, object) (shopify_bq_last_success_timestamp_seconds) > 9000
         for: 15m

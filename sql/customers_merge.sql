@@ -1,5 +1,5 @@
 -- Makes the table customers_current equal to the view customers_latest, and reads in full only the rows that differ.
--- Safe to repeat. It needs every column of customers_raw: run customers_upgrade on an earlier table first.
+-- Safe to repeat. It needs every column of customers_raw: run customers_upgrade first if it lacks some.
 DECLARE synced_days ARRAY<DATE>;
 DECLARE created_months ARRAY<TIMESTAMP>;
 
@@ -18,14 +18,14 @@ CREATE TABLE IF NOT EXISTS `your-project.shopify.customers_current` (
   currency STRING OPTIONS (description = "The currency of amount_spent"),
   synced_at TIMESTAMP OPTIONS (description = "When it was fetched, which breaks ties within one second"),
   shop STRING OPTIONS (description = "The shop's myshopify.com domain"),
-  deleted_at TIMESTAMP OPTIONS (description = "Set only on the row that marks a deletion"),
-  extra JSON OPTIONS (description = "The answers to the fragments in SYNC_EXTRA_FIELDS")
+  deleted_at TIMESTAMP OPTIONS (description = "Set only on a tombstone, the row that says that the record was deleted"),
+  extra JSON OPTIONS (description = "The fields that SYNC_EXTRA_FIELDS asks for")
 )
 PARTITION BY TIMESTAMP_TRUNC(created_at, MONTH)
 CLUSTER BY customer_id
 OPTIONS (description = "The newest row of each customer, as of the last run of customers_merge");
 
--- Compares the versions of all rows, which takes only narrow columns. A bookmark in time would miss a row that was
+-- Compares the versions of all rows, which takes only narrow columns. A watermark would miss a row that was
 -- stored late, since synced_at tells when a row was fetched.
 CREATE TEMP TABLE due AS
 SELECT

@@ -16,8 +16,8 @@ CREATE TABLE IF NOT EXISTS `your-project.shopify.customers_raw` (
   currency STRING OPTIONS (description = "The currency of amount_spent"),
   synced_at TIMESTAMP OPTIONS (description = "When it was fetched, which breaks ties within one second"),
   shop STRING OPTIONS (description = "The shop's myshopify.com domain"),
-  deleted_at TIMESTAMP OPTIONS (description = "Set only on the row that marks a deletion"),
-  extra JSON OPTIONS (description = "The answers to the fragments in SYNC_EXTRA_FIELDS")
+  deleted_at TIMESTAMP OPTIONS (description = "Set only on a tombstone, the row that says that the record was deleted"),
+  extra JSON OPTIONS (description = "The fields that SYNC_EXTRA_FIELDS asks for")
 )
 PARTITION BY DATE(synced_at)
 CLUSTER BY customer_id

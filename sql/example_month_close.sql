@@ -1,5 +1,5 @@
 -- A month's sales, beside the money that came in during it.
--- What is left is owed by customers, or if negative, was paid for another month's sales or is owed to them.
+-- left_to_collect is what customers still owe. If it is negative, they paid for another month or are owed money.
 WITH settings AS (
   -- Edit this: the month's first day.
   SELECT DATE '2026-11-01' AS month

@@ -1,4 +1,4 @@
--- Units and sales for each SKU, without tax. Refunds that name no line stand under NULL, so the SKUs add up to net sales.
+-- Units and sales for each SKU, without tax. Refunds that name no line count under NULL, so the SKUs add up to net sales.
 SELECT
   s.shop,
   s.currency,

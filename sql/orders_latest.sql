@@ -11,19 +11,19 @@ FROM (
       PARTITION BY shop, order_id
       ORDER BY updated_at DESC NULLS LAST, synced_at DESC NULLS LAST
     ) = 1
-    -- Rows from before the upgrade name no shop and no version. One of them, not necessarily the last,
-    -- stands for the order until it has a newer row.
+    -- Rows that were stored before the table had shop and updated_at are NULL there. One of them, not necessarily
+    -- the last, is shown for the order until it has a newer row.
     AND (shop IS NOT NULL OR COUNT(shop) OVER (PARTITION BY order_id) = 0)
 )
--- After the ranking, or a deleted order's previous row would take its place.
+-- This comes after the ranking, or a deleted order's previous row would take its place.
 WHERE deleted_at IS NULL;
 
--- Apart from the view, which has whatever columns the table has.
+-- The description is set separately, because the view has whatever columns the table has.
 ALTER VIEW `your-project.shopify.orders_latest`
   ALTER COLUMN IF EXISTS order_id SET OPTIONS (description = "The number that ends the order's address in the Shopify admin"),
   ALTER COLUMN IF EXISTS created_at SET OPTIONS (description = "When the order was created"),
   ALTER COLUMN IF EXISTS customer_email SET OPTIONS (description = "The order's email, else its customer's. Blank counts as missing"),
-  ALTER COLUMN IF EXISTS financial_status SET OPTIONS (description = "Such as paid or refunded. Unknown values pass"),
+  ALTER COLUMN IF EXISTS financial_status SET OPTIONS (description = "Such as paid or refunded. Any other value is stored too"),
   ALTER COLUMN IF EXISTS fulfillment_status SET OPTIONS (description = "Such as fulfilled or partial, and NULL until something ships"),
   ALTER COLUMN IF EXISTS currency SET OPTIONS (description = "The shop's currency, which the amounts are in"),
   ALTER COLUMN IF EXISTS subtotal SET OPTIONS (description = "The line items after discounts, before refunds"),
@@ -36,7 +36,7 @@ ALTER VIEW `your-project.shopify.orders_latest`
   ALTER COLUMN IF EXISTS order_name SET OPTIONS (description = "As in #1001"),
   ALTER COLUMN IF EXISTS cancelled_at SET OPTIONS (description = "When the order was cancelled"),
   ALTER COLUMN IF EXISTS is_test SET OPTIONS (description = "Whether it is a test order"),
-  ALTER COLUMN IF EXISTS deleted_at SET OPTIONS (description = "Set only on the row that marks a deletion"),
+  ALTER COLUMN IF EXISTS deleted_at SET OPTIONS (description = "Set only on a tombstone, the row that says that the record was deleted"),
   ALTER COLUMN IF EXISTS current_total SET OPTIONS (description = "The total after refunds and edits"),
   ALTER COLUMN IF EXISTS total_tax SET OPTIONS (description = "All taxes, before refunds"),
   ALTER COLUMN IF EXISTS total_discounts SET OPTIONS (description = "All discounts, before refunds"),
@@ -52,4 +52,4 @@ ALTER VIEW `your-project.shopify.orders_latest`
   ALTER COLUMN IF EXISTS presentment_total SET OPTIONS (description = "The total before refunds, in that currency"),
   ALTER COLUMN IF EXISTS discount_codes SET OPTIONS (description = "The codes that were used, as a sorted array"),
   ALTER COLUMN IF EXISTS payment_gateways SET OPTIONS (description = "The gateways that were used, as a sorted array"),
-  ALTER COLUMN IF EXISTS extra SET OPTIONS (description = "The answers to the fragments in SYNC_EXTRA_FIELDS");
+  ALTER COLUMN IF EXISTS extra SET OPTIONS (description = "The fields that SYNC_EXTRA_FIELDS asks for");

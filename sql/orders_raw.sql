@@ -5,7 +5,7 @@ CREATE TABLE IF NOT EXISTS `your-project.shopify.orders_raw` (
   order_id INT64 NOT NULL OPTIONS (description = "The number that ends the order's address in the Shopify admin"),
   created_at TIMESTAMP OPTIONS (description = "When the order was created"),
   customer_email STRING OPTIONS (description = "The order's email, else its customer's. Blank counts as missing"),
-  financial_status STRING OPTIONS (description = "Such as paid or refunded. Unknown values pass"),
+  financial_status STRING OPTIONS (description = "Such as paid or refunded. Any other value is stored too"),
   fulfillment_status STRING OPTIONS (description = "Such as fulfilled or partial, and NULL until something ships"),
   currency STRING OPTIONS (description = "The shop's currency, which the amounts are in"),
   subtotal NUMERIC OPTIONS (description = "The line items after discounts, before refunds"),
@@ -18,7 +18,7 @@ CREATE TABLE IF NOT EXISTS `your-project.shopify.orders_raw` (
   order_name STRING OPTIONS (description = "As in #1001"),
   cancelled_at TIMESTAMP OPTIONS (description = "When the order was cancelled"),
   is_test BOOL OPTIONS (description = "Whether it is a test order"),
-  deleted_at TIMESTAMP OPTIONS (description = "Set only on the row that marks a deletion"),
+  deleted_at TIMESTAMP OPTIONS (description = "Set only on a tombstone, the row that says that the record was deleted"),
   current_total NUMERIC OPTIONS (description = "The total after refunds and edits"),
   total_tax NUMERIC OPTIONS (description = "All taxes, before refunds"),
   total_discounts NUMERIC OPTIONS (description = "All discounts, before refunds"),
@@ -34,7 +34,7 @@ CREATE TABLE IF NOT EXISTS `your-project.shopify.orders_raw` (
   presentment_total NUMERIC OPTIONS (description = "The total before refunds, in that currency"),
   discount_codes JSON OPTIONS (description = "The codes that were used, as a sorted array"),
   payment_gateways JSON OPTIONS (description = "The gateways that were used, as a sorted array"),
-  extra JSON OPTIONS (description = "The answers to the fragments in SYNC_EXTRA_FIELDS")
+  extra JSON OPTIONS (description = "The fields that SYNC_EXTRA_FIELDS asks for")
 )
 PARTITION BY DATE(synced_at)
 CLUSTER BY order_id

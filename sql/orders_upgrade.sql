@@ -7,7 +7,7 @@ ALTER TABLE `your-project.shopify.orders_raw`
   ADD COLUMN IF NOT EXISTS order_name STRING OPTIONS (description = "As in #1001"),
   ADD COLUMN IF NOT EXISTS cancelled_at TIMESTAMP OPTIONS (description = "When the order was cancelled"),
   ADD COLUMN IF NOT EXISTS is_test BOOL OPTIONS (description = "Whether it is a test order"),
-  ADD COLUMN IF NOT EXISTS deleted_at TIMESTAMP OPTIONS (description = "Set only on the row that marks a deletion"),
+  ADD COLUMN IF NOT EXISTS deleted_at TIMESTAMP OPTIONS (description = "Set only on a tombstone, the row that says that the record was deleted"),
   ADD COLUMN IF NOT EXISTS current_total NUMERIC OPTIONS (description = "The total after refunds and edits"),
   ADD COLUMN IF NOT EXISTS total_tax NUMERIC OPTIONS (description = "All taxes, before refunds"),
   ADD COLUMN IF NOT EXISTS total_discounts NUMERIC OPTIONS (description = "All discounts, before refunds"),
@@ -23,4 +23,4 @@ ALTER TABLE `your-project.shopify.orders_raw`
   ADD COLUMN IF NOT EXISTS presentment_total NUMERIC OPTIONS (description = "The total before refunds, in that currency"),
   ADD COLUMN IF NOT EXISTS discount_codes JSON OPTIONS (description = "The codes that were used, as a sorted array"),
   ADD COLUMN IF NOT EXISTS payment_gateways JSON OPTIONS (description = "The gateways that were used, as a sorted array"),
-  ADD COLUMN IF NOT EXISTS extra JSON OPTIONS (description = "The answers to the fragments in SYNC_EXTRA_FIELDS");
+  ADD COLUMN IF NOT EXISTS extra JSON OPTIONS (description = "The fields that SYNC_EXTRA_FIELDS asks for");

@@ -1,5 +1,5 @@
 -- Makes the table products_current equal to the view products_latest, and reads in full only the rows that differ.
--- Safe to repeat. It needs every column of products_raw: run products_upgrade on an earlier table first.
+-- Safe to repeat. It needs every column of products_raw: run products_upgrade first if it lacks some.
 DECLARE synced_days ARRAY<DATE>;
 DECLARE created_months ARRAY<TIMESTAMP>;
 
@@ -8,7 +8,7 @@ CREATE TABLE IF NOT EXISTS `your-project.shopify.products_current` (
   created_at TIMESTAMP OPTIONS (description = "When the product was created"),
   updated_at TIMESTAMP OPTIONS (description = "The version: when the record last changed"),
   title STRING OPTIONS (description = "The product's name"),
-  handle STRING OPTIONS (description = "Its name in addresses"),
+  handle STRING OPTIONS (description = "Its name in URLs"),
   status STRING OPTIONS (description = "active, archived, draft or unlisted"),
   vendor STRING OPTIONS (description = "Who makes it"),
   product_type STRING OPTIONS (description = "The type that the merchant gave it"),
@@ -17,14 +17,14 @@ CREATE TABLE IF NOT EXISTS `your-project.shopify.products_current` (
   variants JSON OPTIONS (description = "All variants, with their SKUs, barcodes and prices"),
   synced_at TIMESTAMP OPTIONS (description = "When it was fetched, which breaks ties within one second"),
   shop STRING OPTIONS (description = "The shop's myshopify.com domain"),
-  deleted_at TIMESTAMP OPTIONS (description = "Set only on the row that marks a deletion"),
-  extra JSON OPTIONS (description = "The answers to the fragments in SYNC_EXTRA_FIELDS")
+  deleted_at TIMESTAMP OPTIONS (description = "Set only on a tombstone, the row that says that the record was deleted"),
+  extra JSON OPTIONS (description = "The fields that SYNC_EXTRA_FIELDS asks for")
 )
 PARTITION BY TIMESTAMP_TRUNC(created_at, MONTH)
 CLUSTER BY product_id
 OPTIONS (description = "The newest row of each product, as of the last run of products_merge");
 
--- Compares the versions of all rows, which takes only narrow columns. A bookmark in time would miss a row that was
+-- Compares the versions of all rows, which takes only narrow columns. A watermark would miss a row that was
 -- stored late, since synced_at tells when a row was fetched.
 CREATE TEMP TABLE due AS
 SELECT

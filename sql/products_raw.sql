@@ -6,7 +6,7 @@ CREATE TABLE IF NOT EXISTS `your-project.shopify.products_raw` (
   created_at TIMESTAMP OPTIONS (description = "When the product was created"),
   updated_at TIMESTAMP OPTIONS (description = "The version: when the record last changed"),
   title STRING OPTIONS (description = "The product's name"),
-  handle STRING OPTIONS (description = "Its name in addresses"),
+  handle STRING OPTIONS (description = "Its name in URLs"),
   status STRING OPTIONS (description = "active, archived, draft or unlisted"),
   vendor STRING OPTIONS (description = "Who makes it"),
   product_type STRING OPTIONS (description = "The type that the merchant gave it"),
@@ -15,8 +15,8 @@ CREATE TABLE IF NOT EXISTS `your-project.shopify.products_raw` (
   variants JSON OPTIONS (description = "All variants, with their SKUs, barcodes and prices"),
   synced_at TIMESTAMP OPTIONS (description = "When it was fetched, which breaks ties within one second"),
   shop STRING OPTIONS (description = "The shop's myshopify.com domain"),
-  deleted_at TIMESTAMP OPTIONS (description = "Set only on the row that marks a deletion"),
-  extra JSON OPTIONS (description = "The answers to the fragments in SYNC_EXTRA_FIELDS")
+  deleted_at TIMESTAMP OPTIONS (description = "Set only on a tombstone, the row that says that the record was deleted"),
+  extra JSON OPTIONS (description = "The fields that SYNC_EXTRA_FIELDS asks for")
 )
 PARTITION BY DATE(synced_at)
 CLUSTER BY product_id

@@ -12,10 +12,10 @@ FROM (
       ORDER BY updated_at DESC NULLS LAST, synced_at DESC NULLS LAST
     ) = 1
 )
--- After the ranking, or a deleted order's previous row would take its place.
+-- This comes after the ranking, or a deleted order's previous row would take its place.
 WHERE deleted_at IS NULL;
 
--- Apart from the view, which has whatever columns the table has.
+-- The description is set separately, because the view has whatever columns the table has.
 ALTER VIEW `your-project.shopify.sales_latest`
   ALTER COLUMN IF EXISTS order_id SET OPTIONS (description = "The order whose ledger this is"),
   ALTER COLUMN IF EXISTS created_at SET OPTIONS (description = "When the order was created"),
@@ -30,5 +30,5 @@ ALTER VIEW `your-project.shopify.sales_latest`
   ALTER COLUMN IF EXISTS transactions SET OPTIONS (description = "All payments, captures, refunds and voids"),
   ALTER COLUMN IF EXISTS synced_at SET OPTIONS (description = "When it was fetched, which breaks ties within one second"),
   ALTER COLUMN IF EXISTS shop SET OPTIONS (description = "The shop's myshopify.com domain"),
-  ALTER COLUMN IF EXISTS deleted_at SET OPTIONS (description = "Set only on the row that marks a deletion"),
-  ALTER COLUMN IF EXISTS extra SET OPTIONS (description = "The answers to the fragments in SYNC_EXTRA_FIELDS");
+  ALTER COLUMN IF EXISTS deleted_at SET OPTIONS (description = "Set only on a tombstone, the row that says that the record was deleted"),
+  ALTER COLUMN IF EXISTS extra SET OPTIONS (description = "The fields that SYNC_EXTRA_FIELDS asks for");

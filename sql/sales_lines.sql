@@ -42,7 +42,7 @@ WITH ledger AS (
     JSON_VALUE(agreement, '$.id') AS agreement_id_text,
     JSON_VALUE(agreement, '$.reason') AS reason,
     JSON_VALUE(sale, '$.id') AS sale_id_text,
-    -- The reports date an order by processed_at, which for an imported one is long before Shopify heard of it.
+    -- The reports date an order by processed_at, which for an imported order is long before its created_at.
     IF(
       JSON_VALUE(agreement, '$.reason') = 'order',
       o.processed_at,
@@ -66,7 +66,7 @@ sorted AS (
   SELECT
     *,
     total - tax AS net,
-    -- By the sale's own action and not the agreement's reason, because an exchange both takes back and sells.
+    -- This goes by the sale's own action and not the agreement's reason, because an exchange both takes back and sells.
     CASE
       WHEN line_type = 'product' AND action_type IN ('order', 'update') THEN 'sold'
       WHEN line_type = 'product' AND action_type = 'return' THEN 'reversed'

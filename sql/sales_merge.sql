@@ -1,5 +1,5 @@
 -- Makes the table sales_current equal to the view sales_latest, and reads in full only the rows that differ.
--- Safe to repeat. It needs every column of sales_raw: run sales_upgrade on an earlier table first.
+-- Safe to repeat. It needs every column of sales_raw: run sales_upgrade first if it lacks some.
 DECLARE synced_days ARRAY<DATE>;
 DECLARE created_months ARRAY<TIMESTAMP>;
 
@@ -17,14 +17,14 @@ CREATE TABLE IF NOT EXISTS `your-project.shopify.sales_current` (
   transactions JSON OPTIONS (description = "All payments, captures, refunds and voids"),
   synced_at TIMESTAMP OPTIONS (description = "When it was fetched, which breaks ties within one second"),
   shop STRING OPTIONS (description = "The shop's myshopify.com domain"),
-  deleted_at TIMESTAMP OPTIONS (description = "Set only on the row that marks a deletion"),
-  extra JSON OPTIONS (description = "The answers to the fragments in SYNC_EXTRA_FIELDS")
+  deleted_at TIMESTAMP OPTIONS (description = "Set only on a tombstone, the row that says that the record was deleted"),
+  extra JSON OPTIONS (description = "The fields that SYNC_EXTRA_FIELDS asks for")
 )
 PARTITION BY TIMESTAMP_TRUNC(created_at, MONTH)
 CLUSTER BY order_id
 OPTIONS (description = "The newest row of each order, as of the last run of sales_merge");
 
--- Compares the versions of all rows, which takes only narrow columns. A bookmark in time would miss a row that was
+-- Compares the versions of all rows, which takes only narrow columns. A watermark would miss a row that was
 -- stored late, since synced_at tells when a row was fetched.
 CREATE TEMP TABLE due AS
 SELECT

@@ -1,4 +1,4 @@
--- Without test and deleted orders. Add up net_payment or cash, not amount: an authorisation and its capture have one each.
+-- Without test and deleted orders. Add up net_payment or cash, not amount: an authorisation and its capture both have an amount.
 CREATE OR REPLACE VIEW `your-project.shopify.transactions` (
   shop OPTIONS (description = 'The myshopify.com domain of the shop'),
   order_id OPTIONS (description = 'The order'),

@@ -26,8 +26,8 @@ ${additions.join(',\n')};
 
 function latestSql({ name, singular, columns, idColumn }: ObjectDefinition): string {
   const rowsWithoutShop = `
-    -- Rows from before the upgrade name no shop and no version. One of them, not necessarily the last,
-    -- stands for the ${singular} until it has a newer row.
+    -- Rows that were stored before the table had shop and updated_at are NULL there. One of them, not necessarily
+    -- the last, is shown for the ${singular} until it has a newer row.
     AND (shop IS NOT NULL OR COUNT(shop) OVER (PARTITION BY ${idColumn}) = 0)`;
   const view = inDataset(`${name}_latest`);
   const descriptions = Object.entries(columns).map(
@@ -47,10 +47,10 @@ FROM (
       ORDER BY updated_at DESC NULLS LAST, synced_at DESC NULLS LAST
     ) = 1${columns.shop?.need === 'required' ? '' : rowsWithoutShop}
 )
--- After the ranking, or a deleted ${singular}'s previous row would take its place.
+-- This comes after the ranking, or a deleted ${singular}'s previous row would take its place.
 WHERE deleted_at IS NULL;
 
--- Apart from the view, which has whatever columns the table has.
+-- The description is set separately, because the view has whatever columns the table has.
 ALTER VIEW ${view}
 ${descriptions.join(',\n')};
 `;

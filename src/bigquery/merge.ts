@@ -8,13 +8,13 @@ export function mergeSql(definition: ObjectDefinition): string {
   const current = inDataset(`${name}_current`);
   const description = `The newest row of each ${singular}, as of the last run of ${name}_merge`;
   return `-- Makes the table ${name}_current equal to the view ${name}_latest, and reads in full only the rows that differ.
--- Safe to repeat. It needs every column of ${name}_raw: run ${name}_upgrade on an earlier table first.
+-- Safe to repeat. It needs every column of ${name}_raw: run ${name}_upgrade first if it lacks some.
 DECLARE synced_days ARRAY<DATE>;
 DECLARE created_months ARRAY<TIMESTAMP>;
 
 ${createTable(definition, `${name}_current`, 'TIMESTAMP_TRUNC(created_at, MONTH)', description)}
 
--- Compares the versions of all rows, which takes only narrow columns. A bookmark in time would miss a row that was
+-- Compares the versions of all rows, which takes only narrow columns. A watermark would miss a row that was
 -- stored late, since synced_at tells when a row was fetched.
 CREATE TEMP TABLE due AS
 SELECT

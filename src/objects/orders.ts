@@ -71,7 +71,7 @@ export const orders = defineObject({
       rest: firstText(() => ['email', 'customer'], 'email', 'customer.email'),
       graphql: firstText(emailFields, 'email', 'customer.defaultEmailAddress.emailAddress'),
     }),
-    financial_status: required('STRING', 'Such as paid or refunded. Unknown values pass', {
+    financial_status: required('STRING', 'Such as paid or refunded. Any other value is stored too', {
       rest: field('financial_status'),
       graphql: lowerCase('displayFinancialStatus'),
     }),

@@ -64,7 +64,7 @@ export const products = defineObject({
     created_at: required('TIMESTAMP', 'When the product was created', { graphql: filled('createdAt') }),
     updated_at,
     title: required('STRING', "The product's name", { graphql: field('title') }),
-    handle: required('STRING', 'Its name in addresses', { graphql: field('handle') }),
+    handle: required('STRING', 'Its name in URLs', { graphql: field('handle') }),
     status: required('STRING', 'active, archived, draft or unlisted', { graphql: lowerCase('status') }),
     vendor: required('STRING', 'Who makes it', { graphql: field('vendor') }),
     product_type: required('STRING', 'The type that the merchant gave it', { graphql: field('productType') }),

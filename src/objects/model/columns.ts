@@ -25,7 +25,7 @@ export function versionColumns(
     }),
     synced_at: declare('TIMESTAMP', 'When it was fetched, which breaks ties within one second', {}),
     shop: declare('STRING', "The shop's myshopify.com domain", {}),
-    deleted_at: declare('TIMESTAMP', 'Set only on the row that marks a deletion', {}),
+    deleted_at: declare('TIMESTAMP', 'Set only on a tombstone, the row that says that the record was deleted', {}),
   };
 }
 
@@ -134,7 +134,7 @@ const extraSource: Source = {
 };
 
 /** Every object has this column. */
-export const extra = optional('JSON', 'The answers to the fragments in SYNC_EXTRA_FIELDS', {
+export const extra = optional('JSON', 'The fields that SYNC_EXTRA_FIELDS asks for', {
   rest: extraSource,
   graphql: extraSource,
 });

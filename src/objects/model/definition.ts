@@ -51,7 +51,7 @@ export interface Column extends Partial<Record<Api, Source>> {
   role?: 'id' | 'email' | 'customer' | 'amount';
   /** Without this scope the column is NULL. */
   scope?: string;
-  /** What a row that marks a deletion holds in place of NULL, since users may have made the column NOT NULL. */
+  /** What a tombstone holds in place of NULL, since users may have made the column NOT NULL. */
   whenDeleted?: string;
 }
 
