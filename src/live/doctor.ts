@@ -16,7 +16,7 @@ import { signatureOf } from '../shopify/webhook.js';
 import { PubSub } from './pubsub.js';
 import { IGNORED } from './receiver.js';
 
-/** Gives what is well, or throws what is not. */
+/** One check. It gives the message for a pass, or throws the fault. */
 type Examination = () => Promise<string>;
 
 async function examineTables(config: Config, streams: Stream[]): Promise<string> {
@@ -44,7 +44,7 @@ async function examineSubscriptions(shopify: Shopify, url: string, streams: Stre
   ]);
 }
 
-/** Goes the way that Shopify's webhooks go, with a topic that the worker ignores. */
+/** Posts to the public address as Shopify does, with a topic that the worker ignores. */
 async function examineAddress({ shopify, proxy }: Config, url: string, [secret = '']: string[]): Promise<string> {
   const body = Buffer.from('{}');
   const headers = {

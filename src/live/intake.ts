@@ -13,7 +13,7 @@ export type Outcome = 'taken' | 'ignored' | 'malformed' | 'refused' | 'failed';
 const SIGNALS = { maxItems: 1000, pauseMs: 100 };
 const OUTCOMES: Outcome[] = ['taken', 'ignored', 'malformed', 'refused', 'failed'];
 
-/** Where both ways in meet: turns one shop's webhooks into notices, and hands them to its live workflows. */
+/** Turns one shop's webhooks, from HTTPS or Pub/Sub, into change notices, and signals its live workflows. */
 export class Intake {
   /** The shop's myshopify.com domain, and the secrets that may sign its webhooks. */
   readonly shop: string;
@@ -32,7 +32,7 @@ export class Intake {
       const handle = new LiveHandle(temporal, config, streamOf(config, object));
       const send = (notices: ChangeNotice[]): Promise<void> =>
         handle.send(notices).catch((error: unknown) => {
-          logger.warn('Temporal did not take some notices, which will be sent again', { object, error });
+          logger.warn('Temporal did not store some webhooks, which will be delivered again', { object, error });
           throw error;
         });
       return { topics: topicsOf(object), signals: new Batcher(send, SIGNALS) };

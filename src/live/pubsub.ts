@@ -71,7 +71,7 @@ export class PubSub {
         throw error instanceof NoReply ? new Error(`No whole reply came from Pub/Sub (${error.message}).`) : error;
       },
     );
-    // A pull that has waited in vain for a message can end like this.
+    // A pull that times out with no message can end like this.
     if (status === 504 && verb === ':pull') return shape.parse({});
     const reply = shape.safeParse(tryParse(body.toString()));
     if (status === 200 && reply.success) return reply.data;

@@ -7,14 +7,14 @@ import type { PubSub } from './pubsub.js';
 /** Google's emulator answers an empty pull at once, and the service itself may. */
 const PAUSE_WHEN_EMPTY_MS = 250;
 
-/** Shopify promises no signature here. Only who may publish to the topic can send, and a message is only a notice. */
+/** Shopify signs nothing here. Sending takes the right to publish to the topic, and a message only names a record. */
 async function pullOnce(pubsub: PubSub, intakes: Intake[], signal: AbortSignal): Promise<number> {
   const messages = await pubsub.pull(signal);
   const done = await Promise.all(
     messages.map(async ({ ackId, webhook }) => {
       const ofShop = intakes.filter(({ shop }) => shop === webhook.shop);
       const outcomes = await Promise.all(ofShop.map((intake) => intake.take(webhook)));
-      // A message of another shop, or with no id, would be no better the next time.
+      // A message of another shop, or with no id, is acknowledged too, since a second delivery would not help.
       return outcomes.includes('failed') ? [] : [ackId];
     }),
   );

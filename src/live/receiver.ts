@@ -19,7 +19,7 @@ export const IGNORED = 'Ignored: this topic is not synced.';
 
 /** The worst outcome first. */
 const ANSWERS: [Outcome, Answer][] = [
-  ['failed', [503, 'Temporal did not take the notice. Send it again.']],
+  ['failed', [503, 'Temporal did not store the webhook. Send it again.']],
   ['malformed', [400, 'The body names no record.']],
   ['taken', [200, 'Taken.']],
   ['ignored', [200, IGNORED]],
@@ -41,11 +41,11 @@ async function answer(request: IncomingMessage, intakes: Intake[]): Promise<Answ
 function answerToFault(error: unknown): Answer {
   return (error as Partial<readBody.RawBodyError>).type === 'entity.too.large'
     ? [413, `The body is over ${MAX_BODY_BYTES} bytes.`]
-    : [400, 'The body did not arrive whole.'];
+    : [400, 'The body was incomplete.'];
 }
 
 /**
- * Serves `POST /webhooks` for some shops, in plain HTTP: the certificate is the business of the proxy in front.
+ * Serves `POST /webhooks` for some shops, in plain HTTP: the proxy in front handles TLS.
  * Gives the function that stops it, once the requests under way are answered.
  */
 export async function serveWebhooks({ host, port }: Address, intakes: Intake[]): Promise<() => Promise<void>> {

@@ -1,5 +1,5 @@
 // What `schedule` does about webhooks. Each object's schedule notes the address that was last subscribed for it,
-// which is how subscriptions are known as ours after the settings have moved on.
+// so that our subscriptions can be recognised after the settings have changed.
 import type { Client } from '@temporalio/client';
 import { BigQueryClient } from '../bigquery/client.js';
 import { checkTable } from '../bigquery/table.js';
@@ -28,7 +28,7 @@ function routesOf(subscribed: Subscribed[]): Route[] {
   return subscribed.map(({ url, object }) => routeOf(url, [object]));
 }
 
-/** A table that cannot be seen from here is left for `doctor` and the runs to judge. */
+/** A table that cannot be seen from here is left for `doctor` and the runs to check. */
 async function expectVersionColumns(config: Config): Promise<void> {
   const bigquery = new BigQueryClient(config.bigqueryOrigin, config.table.project, config.google);
   for (const object of config.objects) {
@@ -52,7 +52,7 @@ export async function subscribe(client: Client, config: Config, former: Subscrib
   return changes.length > 0 || !live ? describe(changes) : [`The webhooks at ${live.url} are subscribed already.`];
 }
 
-/** Removes the subscriptions of some objects, but for those that the others share. */
+/** Removes the subscriptions of some objects, except those that other objects need too. */
 export async function unsubscribe(config: Config, removed: ObjectName[], former: Subscribed[]): Promise<string[]> {
   const { live } = config;
   const own = [...former, ...(live ? removed.map((object) => ({ object, url: live.url })) : [])];

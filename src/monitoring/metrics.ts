@@ -25,7 +25,7 @@ export function createMetrics(runtimeMeter: MetricMeter, config: Config): Metric
     rowsDelivered: counter('rows_delivered', 'Rows that BigQuery acknowledged'),
     rowsRejected: counter('rows_rejected', 'Rows that BigQuery rejected, without those stopped because of them'),
     throttled: counter('throttled', 'Calls that Shopify throttled'),
-    webhooks: counter('webhooks', 'Webhooks that came for this shop, by what became of them'),
+    webhooks: counter('webhooks', 'Webhooks received for this shop, by outcome'),
     lastSuccess: gauge('last_success_timestamp_seconds', 'When a sync last succeeded, or 0 if none has'),
     lastRunFailed: gauge('last_run_failed', '1 if the last finished sync failed'),
   };

@@ -23,7 +23,7 @@ export const customers = defineObject({
     type: 'Customer',
     scope: 'read_customers',
     createdFilter: 'customer_date',
-    // The schema says so, but not whether that holds for a quoted time.
+    // The schema says that a search matches by the day, but not whether that holds for a quoted time.
     mayMatchWholeDays: true,
     pageSize: 240,
   },

@@ -26,11 +26,11 @@ export const ORDERS: Resource = {
   scope: 'read_orders',
   historyScope: 'read_all_orders',
   restEvents: true,
-  // A list's cost steps up at 245 nodes.
+  // A list's query cost rises at 245 nodes.
   pageSize: 240,
 };
 
-/** A status that REST has no other word for passes in lower case. */
+/** Any other status is stored as GraphQL gives it, in lower case. */
 function restFulfillmentStatus(status: string): string | null {
   // An order that is cancelled or fully refunded before it ships is FULFILLMENT_NOT_REQUIRED.
   if (['UNFULFILLED', 'OPEN', 'FULFILLMENT_NOT_REQUIRED'].includes(status)) return null;

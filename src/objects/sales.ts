@@ -50,7 +50,7 @@ interface TransactionNode {
 
 const MONEY = '{ amount currencyCode }';
 
-// A list's cost steps up at 13 sales and at 5 agreements. With these sizes a full page of orders stays affordable.
+// A list's query cost rises at 13 sales and at 5 agreements. With these sizes a full page of orders stays affordable.
 const SALES: ChildList = {
   name: 'sales',
   pageSize: 12,

@@ -34,7 +34,7 @@ const TOPICS: Record<string, Topic[]> = {
   ],
 };
 
-/** The webhooks that tell of an object's creation, change and deletion. */
+/** The webhook topics that announce an object's creation, change and deletion. */
 export function topicsOf(object: ObjectName): Topic[] {
   return TOPICS[OBJECTS[object].resource.name] ?? [];
 }

@@ -1,4 +1,4 @@
-// The words in which an object declares its columns.
+// The helpers with which an object declares its columns.
 import { isObject, type JsonObject } from '../../core/json.js';
 import type { ChildList, Column, ColumnType, Source } from './definition.js';
 import { type Money, restAmount } from './graphql-values.js';
@@ -59,7 +59,7 @@ export function lowerCase(name: string): Source {
   return field(name, (value: string) => value.toLowerCase());
 }
 
-/** The shop's side of a money bag. `kind` says whether the bag may be absent or null. */
+/** The amount of a GraphQL MoneyBag in the shop's currency. `kind` says whether the bag may be absent or null. */
 export function shopMoney(name: string, kind: (name: string) => Source = field): Source {
   const bag = kind(name);
   return {

@@ -27,7 +27,7 @@ export type Field = string | ChildList;
 
 /** Where one API keeps a column's value. */
 export interface Source {
-  /** The name that a complaint about the value gives. */
+  /** The name by which an error refers to the value. */
   field: string;
   ask: (visibility: Visibility) => Field[];
   /** The column's type checks the result. `undefined` or an exception means that the record cannot be mapped. */

@@ -3,7 +3,7 @@ import { digitsOf, ExactNumber } from '../../core/json.js';
 
 const MAX_INT64 = 2n ** 63n - 1n;
 
-/** One word, which stays itself in a list of ids, a global id and a command to paste. */
+/** An id is one word, so that it needs no escaping in a list of ids, a global id or a command to paste. */
 export function isId(text: string): boolean {
   return /^\w[\w-]*$/.test(text);
 }

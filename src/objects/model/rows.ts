@@ -34,7 +34,7 @@ export interface Origin {
 
 export interface RecordMapper {
   idOf: (record: JsonObject) => string;
-  /** A complaint names the record and the field, and never the value. */
+  /** An error names the record and the field, and never the value. */
   map: (record: JsonObject) => MappedRecord;
 }
 

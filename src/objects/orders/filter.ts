@@ -1,4 +1,4 @@
-// What each term of a filter asks of Shopify, and how an order that comes back is held against it.
+// What each term of a filter asks of Shopify, and how an order that comes back is tested against it.
 import { describeFilter, type Filter, type Term } from '../../core/filter.js';
 import type { JsonObject } from '../../core/json.js';
 import type { Api } from '../../core/reader.js';

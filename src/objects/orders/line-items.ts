@@ -82,7 +82,7 @@ export function restLineItem(item: LineItemNode): JsonObject {
 
 export const LINE_ITEMS: ChildList = {
   name: 'lineItems',
-  // A list's cost steps up at 13 nodes.
+  // A list's query cost rises at 13 nodes.
   pageSize: 12,
   fields: ({ scopes }) => [
     'id name title variantTitle sku vendor quantity currentQuantity requiresShipping taxable isGiftCard',

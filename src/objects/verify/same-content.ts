@@ -4,7 +4,7 @@ import type { Row } from '../../core/writer.js';
 import type { ColumnType } from '../model/definition.js';
 import { idText } from '../model/ids.js';
 
-/** What a line item says in both APIs alike. */
+/** The keys of a line item that are the same in both APIs. */
 const COMMON_KEYS = ['id', 'title', 'quantity', 'current_quantity', 'price'];
 
 /** Only REST gives a line item this key. A change of SHOPIFY_API must not make the whole table look stale. */

@@ -1,4 +1,4 @@
-// Holds a record, as Shopify shows it, against its newest stored rows.
+// Compares a record, as Shopify shows it, with its newest stored rows.
 import { iso } from '../../core/instants.js';
 import type { Rules } from '../../core/verify/plan.js';
 import type { Row } from '../../core/writer.js';
@@ -8,7 +8,7 @@ import { sameContent } from './same-content.js';
 
 export interface Verdict {
   finding: 'same' | 'unwanted' | 'newer' | 'missing' | 'stale';
-  /** The stored row that stands for the record, if one does. */
+  /** The stored row that matches the record, or else its newest row that is not a tombstone. */
   stored?: Row;
   /** The row that would repair a difference. */
   repair: Row;
@@ -52,10 +52,10 @@ function isLeftToSync(
 /** `rows` must have been read before the record, so that one with a later date is no later version. */
 export function judge(record: MappedRecord, rows: Row[], comparison: Comparison): Verdict {
   const { definition, visibility, withheld, now } = comparison;
-  const live = rows.filter((other) => !other.deleted_at);
+  const undeleted = rows.filter((other) => !other.deleted_at);
   const [newest] = rows;
 
-  // What Shopify will not tell is no difference, and a repair keeps what the table knows of it.
+  // A withheld field does not count as a difference, and a repair keeps its stored value.
   const row = { ...record.row };
   const omitted = Object.entries(definition.columns)
     .filter(([, { role }]) => visibility.omitEmail && (role === 'email' || role === 'customer'))
@@ -65,26 +65,26 @@ export function judge(record: MappedRecord, rows: Row[], comparison: Comparison)
     // Of a JSON value, a part may be withheld.
     .filter(([name, { type }]) => !omitted.includes(name) && (type === 'JSON' || (row[name] ?? null) === null))
     .map(([name]) => name);
-  for (const name of unknown) row[name] = live[0]?.[name] ?? row[name] ?? null;
+  for (const name of unknown) row[name] = undeleted[0]?.[name] ?? row[name] ?? null;
 
-  // No row that a repair could add brings these dates into line, so only the rest is compared.
+  // No row that a repair could add would make `updated_at` agree here, so only the other columns are compared.
   const isOutranked = isAfter(newest?.updated_at, row.updated_at);
   const isMisdated = isOutranked || row.updated_at !== record.updatedAt;
   const ignored = ['synced_at', ...omitted, ...unknown, isMisdated && 'updated_at'];
   const columns = Object.entries(columnTypes(definition)).filter(
     ([name]) => visibility.columns.includes(name) && !ignored.includes(name),
   );
-  const match = live.find((other) => sameContent(row, other, columns));
+  const match = undeleted.find((other) => sameContent(row, other, columns));
 
   const ahead = isOutranked && isAfter(newest?.updated_at, now);
-  const verdict = { stored: match ?? live[0], repair: outranking(row, newest), ahead };
+  const verdict = { stored: match ?? undeleted[0], repair: outranking(row, newest), ahead };
   if (match) return { ...verdict, finding: 'same' };
   if (record.excluded && !newest) return { ...verdict, finding: 'unwanted' };
-  if (!isMisdated && isLeftToSync(record, live.length > 0, comparison)) return { ...verdict, finding: 'newer' };
-  return { ...verdict, finding: live.length > 0 ? 'stale' : 'missing' };
+  if (!isMisdated && isLeftToSync(record, undeleted.length > 0, comparison)) return { ...verdict, finding: 'newer' };
+  return { ...verdict, finding: undeleted.length > 0 ? 'stale' : 'missing' };
 }
 
-/** Names the columns that `judge` passes over, because these rows have a value and Shopify's reply says nothing. */
+/** Names the columns that `judge` leaves out, because these rows have a value and Shopify's reply says nothing. */
 export function uncomparedWarnings(withheld: string[], rows: Row[], object: string): string[] {
   return withheld
     .filter((name) => rows.some((row) => (row[name] ?? null) !== null))
