@@ -30,7 +30,7 @@ export interface Files {
   visibility: Visibility;
 }
 
-/** Exports the parts that a backfill will ask for, so that the sandbox has written their files before any timing. */
+/** Exports the slices that a backfill will ask for, so that the sandbox has written their files before any timing. */
 export async function exportAhead({ env }: Counters, range: SearchRange): Promise<Files> {
   const definition = OBJECTS.orders;
   const shopify = createShopify(loadConfig(env).shopify);
@@ -47,7 +47,7 @@ export async function exportAhead({ env }: Counters, range: SearchRange): Promis
     omitEmail: false,
   };
   const files: Files = { urls: [], bytes: 0, visibility };
-  async function lane() {
+  async function exportRemaining() {
     for (let slice = waiting.shift(); slice; slice = waiting.shift()) {
       const id = await exporter.start(['ahead'], rangeOfSlice(slice), graphqlSelection(definition, visibility), {});
       let operation;
@@ -56,7 +56,7 @@ export async function exportAhead({ env }: Counters, range: SearchRange): Promis
       files.bytes += operation.fileSize ?? 0;
     }
   }
-  await Promise.all(Array.from({ length: 5 }, lane));
+  await Promise.all(Array.from({ length: 5 }, exportRemaining));
   return files;
 }
 

@@ -6,7 +6,7 @@ import { measureProduct } from './product.js';
 import type { Shop } from './sandbox.js';
 
 const MB = 1e6;
-/** Shopify publishes no pace for exports, so this is an assumption. */
+/** Shopify publishes no speed for exports, so this is an assumption. */
 const EXPORT_ORDERS_PER_SECOND = 1000;
 const STANDARD = { plan: 'standard', latencyMs: 1500, spread: 'even' } as const;
 

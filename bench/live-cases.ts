@@ -1,5 +1,5 @@
 // Live delivery as it is deployed: a worker process, and a Temporal server that writes to disk.
-// The stand-ins and the senders share this process, so one clock times a webhook and its row.
+// The emulators and the senders share this process, so one clock times a webhook and its row.
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';

@@ -1,4 +1,4 @@
-// The stand-ins, in a process of their own. It answers each message with its counters.
+// The emulators, in a process of their own. It answers each message with its counters.
 import { type ShopifyOptions, startSandbox } from '../sandbox/index.js';
 import { readSql } from '../src/bigquery/sql-files.js';
 import { loadTableName } from '../src/config/index.js';

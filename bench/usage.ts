@@ -23,7 +23,7 @@ export function combine(...terms: [times: number, usage: Usage][]): Usage {
   return sum;
 }
 
-/** By Temporal Cloud's rules, but for heartbeats, which no history shows. */
+/** By Temporal Cloud's rules, except for heartbeats, which no history shows. */
 async function actionsOf(client: Client, workflowId: string, runId: string): Promise<number> {
   const events = (await client.workflow.getHandle(workflowId, runId).fetchHistory()).events ?? [];
   return events.reduce((sum, event) => {

@@ -22,14 +22,14 @@ export interface Service {
   commonHeaders?(): Record<string, string>;
 }
 
-export interface StandIn {
+export interface Emulator {
   url: string;
   requests: LoggedRequest[];
   faults: Faults;
   stop: () => Promise<void>;
 }
 
-export async function serve(service: Service): Promise<StandIn> {
+export async function serve(service: Service): Promise<Emulator> {
   const requests: LoggedRequest[] = [];
   const faults = new Faults();
 

@@ -22,12 +22,12 @@ export interface SandboxOptions {
 export interface Sandbox {
   shopify: ShopifySandbox;
   bigquery: BigQuerySandbox;
-  /** The settings that point the sync at both stand-ins. */
+  /** The settings that point the sync at both emulators. */
   env: Record<string, string>;
   stop: () => Promise<void>;
 }
 
-/** Starts local stand-ins for Shopify and BigQuery, which real clients talk to over HTTP. */
+/** Starts local emulators of Shopify and BigQuery, which real clients talk to over HTTP. */
 export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
   // BigQuery goes first because it can fail, on a locked database file, and nothing must be left listening.
   const bigquery = await startBigQuery(options.bigquery);

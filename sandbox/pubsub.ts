@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { LoggedRequest } from './faults.js';
-import { type Reply, serve, type StandIn } from './http-server.js';
+import { type Reply, serve, type Emulator } from './http-server.js';
 import type { Webhook, Webhooks } from './shopify/webhooks.js';
 import { parseJson } from './values.js';
 
@@ -10,8 +10,8 @@ interface Message extends Webhook {
   leasedUntilMs: number;
 }
 
-export interface PubSubSandbox extends StandIn {
-  /** The settings that turn live delivery on, through this stand-in. */
+export interface PubSubSandbox extends Emulator {
+  /** The settings that turn live delivery on, through this emulator. */
   env: Record<string, string>;
   publish: (webhook: Webhook) => void;
   /** How many messages have not been acknowledged. */

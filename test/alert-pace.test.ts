@@ -35,7 +35,7 @@ describe('Alerts', () => {
     );
   });
 
-  it('tell at once of another failure and of one that is back, and are not fooled by two that take turns', () => {
+  it('report a new or returning failure at once, and still pace two that alternate', () => {
     assert.deepEqual(
       hoursAlerted(5, (hour) => ({ code: hour === 3 ? 'b' : 'a' })),
       [0, 2, 3],
@@ -50,7 +50,7 @@ describe('Alerts', () => {
     );
   });
 
-  it('link to Temporal Cloud unasked, and to nothing where the address is unknown', () => {
+  it('link to Temporal Cloud by default, and have no link where the address is unknown', () => {
     const link = (TEMPORAL_ADDRESS: string) => {
       const settings = {
         SHOPIFY_SHOP: 'a',

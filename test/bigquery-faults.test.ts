@@ -21,7 +21,7 @@ describe('Writing to BigQuery', () => {
     assert.equal((await rig.bigquery.rows('sales.my-orders')).length, 2);
   });
 
-  it('fails on a table that does not fit, with the SQL that mends it', async () => {
+  it('fails on a table that does not fit, with the SQL that fixes it', async () => {
     const ddl = TEN_COLUMNS.replace('total NUMERIC, line', 'total FLOAT64, line')
       .replace('subtotal NUMERIC', 'subtotal NUMERIC(10, 2)')
       .replace('currency STRING,', '')
@@ -37,7 +37,7 @@ describe('Writing to BigQuery', () => {
     assert.deepEqual(await rig.storedIds(), ids);
   });
 
-  it('retries passing faults, and never takes a strange 200 for success', async () => {
+  it('retries transient faults, and never takes a strange 200 for success', async () => {
     const rig = await startRig();
     const faults: FaultEffect[] = [
       { status: 200, body: '<html>Proxy</html>' },

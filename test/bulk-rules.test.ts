@@ -59,7 +59,7 @@ describe('The lines of an export', () => {
     );
   };
 
-  it('join into several lists, two deep, with nothing of the joining left in them', () => {
+  it('join into several lists, two deep, without the fields that served to join them', () => {
     assert.match(
       exportQuery('orders', selection, 'tag:"x"'),
       /"tag:\\"x\\"".* b { edges { node { x inList1: __typename/,
@@ -85,7 +85,7 @@ describe('The lines of an export', () => {
   });
 });
 
-describe("A load job's complaint", () => {
+describe("A load job's error", () => {
   it('names an order only if its position is the first byte of a row', async () => {
     const encode = lineEncoder([
       ['order_id', 'INT64'],

@@ -44,7 +44,7 @@ describe('A backfill by bulk export', () => {
     }
   });
 
-  it('exports once and loads once though every reply is lost, and keeps the address to itself', async () => {
+  it('exports once and loads once though every reply is lost, and keeps the file URL secret', async () => {
     const rig = await startRig({ shopify: { exportKeepsQueryText: false } });
     const { shopify, bigquery } = rig;
     const ids = rig.seed(30);
@@ -68,7 +68,7 @@ describe('A backfill by bulk export', () => {
     const faults = ['internal-error', 'cancelled', 'expired', 'dead-address', 'short-file', 'orphan'] as const;
     const rig = await startRig();
     const ids = rig.seed(20);
-    // Each part may be tried three times, so each backfill meets two of the faults.
+    // Each slice may be tried three times, so each backfill meets two of the faults.
     for (const pair of [faults.slice(0, 2), faults.slice(2, 4), faults.slice(4)]) {
       rig.shopify.exports.faults.push(...pair);
       assert.equal((await rig.backfill(BULK)).inserted, 20);
@@ -80,7 +80,7 @@ describe('A backfill by bulk export', () => {
     );
   });
 
-  it('halves a part that times out, and reads by id what an export left out', async () => {
+  it('halves a slice that times out, and reads by id what an export left out', async () => {
     const rig = await startRig({ shopify: { exportMaxRecords: 200 } });
     const ids = rig.seed(300, 30 * 86_400_000);
     rig.shopify.exports.faults.push(undefined, 'left-out');
@@ -90,7 +90,7 @@ describe('A backfill by bulk export', () => {
     assert.match(warnings.join(), /left orders out of an export/);
   });
 
-  it('fails on a rejected row, names its order, stores nothing of the part, and goes on after skip', async () => {
+  it('fails on a rejected row, names its order, stores nothing of the slice, and goes on after skip', async () => {
     const rig = await startRig();
     const ids = rig.seed(20);
     rig.bigquery.options.rejectRow = ({ order_id }) =>

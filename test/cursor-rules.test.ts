@@ -69,7 +69,7 @@ describe("The cursor's rules", () => {
     }
   });
 
-  it('let no step of an ended run change the cursor, and take its rows for sent', () => {
+  it('let no step of an ended run change the cursor, and count its rows as possibly sent', () => {
     const { state, open } = newCursor();
     const ended = open(0);
     assert.deepEqual([ended.terminate().runs.length, ended.terminate().runs.length], [1, 0]);

@@ -14,14 +14,14 @@ describe("Shopify's deletion events", () => {
     it(`mark orders of any age through ${api}, also after a refusal`, async () => {
       const rig = await startRig({ settings: { SHOPIFY_API: api, SYNC_START: '500d' }, shopify: { maxPageSize: 2 } });
       const { orders, shopify } = rig;
-      const gone = [
+      const deletedIds = [
         orders.create({}, { at: Date.now() - 400 * DAY_MS }),
         orders.create(),
         orders.create({ id: '820982911946154509' }),
       ];
       orders.create();
       await rig.sync();
-      for (const id of [...gone, orders.create()]) orders.remove(id);
+      for (const id of [...deletedIds, orders.create()]) orders.remove(id);
 
       // The events must outlast the overlap, or the run after the refusal would find them by luck.
       shopify.options.clockOffsetMs = DAY_MS;
@@ -32,11 +32,11 @@ describe("Shopify's deletion events", () => {
 
       shopify.options.events = 'served';
       assert.match((await rig.sync()).summary, /Marked 3 as deleted/);
-      assert.deepEqual(await marked(rig), gone);
+      assert.deepEqual(await marked(rig), deletedIds);
     });
   }
 
-  it('name a record whose mark is rejected, and mark it once its skip is undone, long after its event', async () => {
+  it('name a record whose tombstone is rejected, and mark it once its skip is undone, long after its event', async () => {
     const rig = await startRig();
     const [id] = rig.seed(2);
     await rig.sync();

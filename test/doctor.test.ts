@@ -42,7 +42,7 @@ describe('shopify-bq doctor', () => {
     );
   });
 
-  it('examines each end even when the others are down', async () => {
+  it('checks each service even when the others are down', async () => {
     const rig = await startRig({ worker: false, ddl: '' });
     const broken = { SHOPIFY_CLIENT_SECRET: 'wrong', TEMPORAL_ADDRESS: `127.0.0.1:${await getPort()}` };
     const { code, json } = await callCli(['doctor', '--json'], { ...rig.env, ...broken });

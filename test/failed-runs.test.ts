@@ -72,7 +72,7 @@ describe('After a failed run', () => {
     assert.deepEqual(await rig.storedIds(), [...good, ...bad.slice(0, 3)].sort(rig.orders.byCreation));
   });
 
-  it('a fixed order gets past one that is still refused, and a lost memory loses neither', async () => {
+  it('a fixed order gets past one that is still refused, and neither is lost with the checkpoint', async () => {
     const rig = await startRig(EVERY_ROW);
     const ids = rig.seed(4);
     reject(rig, ids.slice(0, 2));

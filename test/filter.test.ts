@@ -33,7 +33,7 @@ describe('SYNC_FILTER', () => {
     assert.equal(readFilter('status:any'), undefined);
   });
 
-  it('is refused with the near miss, and may not alter the window', () => {
+  it('is refused with the closest valid term, and may not alter the window', () => {
     for (const [typed, complaint] of [
       ['finacial_status:paid', /Did you mean financial_status\?/],
       ['financial_status:payed', /Did you mean paid\?/],

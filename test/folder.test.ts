@@ -60,7 +60,7 @@ describe('A folder of shops', () => {
     assert.equal(bolt!.config!.shopify.shop, 'bolt.myshopify.com');
   });
 
-  it("takes no filter from a lone shop's settings, and names such settings that were moved in as they were", () => {
+  it('takes no filter from a single-shop .env, and names such settings if they were moved into the folder unchanged', () => {
     const lone = shop('dune', { SYNC_FILTER: 'financial_status:paid', SYNC_CRON: '5 * * * *' });
     const [acme, unnamed] = read(folderOf({ '': lone, acme: shop('acme') }).path);
     assert.deepEqual([streamOf(acme!.config!, 'orders').filter, acme!.config!.cron], [undefined, '5 * * * *']);
@@ -138,7 +138,7 @@ describe('A folder of shops', () => {
 describe('A suggested command', () => {
   const folder = { path: '/etc/shops', name: 'acme' };
 
-  it('gets the flags of its shop once, wherever it stands', () => {
+  it('gets the flags of its shop once, wherever it appears', () => {
     const message = [
       ['Run ', command('doctor'), '. Or: '],
       command('skip', '51', '--reason', 'TEXT'),

@@ -12,7 +12,7 @@ import { failureOf, startRig, TEN_COLUMNS } from './support/rig.js';
 const BIG_ID = '820982911946154509';
 
 describe('Live delivery', () => {
-  it('brings creations, changes and deletions, and the hourly run repeats none and misses none', async () => {
+  it('delivers creations, changes and deletions, and the hourly run repeats none and misses none', async () => {
     const rig = await startLiveRig({ settings: { SYNC_START: undefined } });
     const { orders, webhooks } = rig;
     // The hourly run reads from five minutes before its first start, which takes in all of these.
@@ -104,7 +104,7 @@ describe('Live delivery', () => {
     assert.match((await rig.cli('status')).stdout, /Live failure.*\n +BigQuery rejected 1 of/);
   });
 
-  it('pulls from Pub/Sub for every object, and acknowledges what is of no use too', async () => {
+  it('pulls from Pub/Sub for every object, and also acknowledges the messages that it cannot use', async () => {
     const rig = await startRig({
       worker: false,
       settings: { SYNC_OBJECTS: 'orders,products,customers', SHOPIFY_API: 'graphql' },

@@ -88,7 +88,7 @@ for (const [name, call] of Object.entries(CALLS)) {
       ]);
     });
 
-    it('stops reading an endless reply, or a small one that inflates past the cap', async () => {
+    it('stops reading an endless reply, or a small one that inflates past the size limit', async () => {
       const endless = await listen((_, response) => pourForEver(response));
       await failsWith(/over the limit of \d+ MB/, endless.url);
       const bomb = gzipSync(Buffer.alloc(33_000_000, ' '), { level: 1 });
@@ -228,7 +228,7 @@ describe("Google's credentials", () => {
 });
 
 describe("A service's refusal", () => {
-  it("passes when BigQuery's reason says so, whatever its status", () => {
+  it("is retried when BigQuery's reason says so, whatever its status", () => {
     const retryable = (status: number, reason: string) =>
       statusError(status, JSON.stringify({ error: { errors: [{ reason }] } })).retryable;
     for (const reason of ['vortexDataUnavailable', 'tableUnavailable', 'apiLimitExceeded', 'jobInternalError'])
@@ -236,7 +236,7 @@ describe("A service's refusal", () => {
     assert.deepEqual([retryable(400, 'invalidQuery'), retryable(403, 'accessDenied')], [false, false]);
   });
 
-  it('passes when a GraphQL error has no code, unless it is about the query or access', async () => {
+  it('is retried when a GraphQL error has no code, unless it is about the query or access', async () => {
     const errors = [
       [{ message: 'Timeout' }, 'ShopifyUnavailable'],
       [{ message: 'Internal error', path: ['orders'], locations: [{}], extensions: {} }, 'ShopifyUnavailable'],

@@ -119,7 +119,7 @@ describe('A reader', () => {
   });
 
   for (const api of ['rest', 'graphql']) {
-    it(`asks for a smaller page after a reply over the cap, and knows the shop's time zone, on ${api}`, async () => {
+    it(`asks for a smaller page after a reply over the size limit, and knows the shop's time zone, on ${api}`, async () => {
       const { shopify, config, ask } = await openShop('orders', api);
       const when = ({ path }: LoggedRequest) => path.includes('/api/');
       shopify.faults.add({ when, times: 2, run: { status: 200, body: ' '.repeat(32_000_001) } });

@@ -22,7 +22,7 @@ import { addAmount, addFinding, emptyTally, sumOf } from '../src/core/verify/tal
 import { Bucket } from '../src/shopify/bucket.js';
 
 const at = (seconds: number) => iso(seconds * 1000);
-const span = (from: number, to: number) => ({ from: at(from), to: at(to) });
+const timeRange = (from: number, to: number) => ({ from: at(from), to: at(to) });
 
 describe('A window', () => {
   it('begins the overlap before its cursor, on a whole second', () => {
@@ -34,18 +34,20 @@ describe('A window', () => {
     assert.deepEqual([range.from, range.to, exclusiveEnd(range)], [at(11), at(19), at(20)]);
     assert.deepEqual(rangeOf('created_at', { ageMs: 5000 }, { at: at(999) }, at(100)), {
       field: 'created_at',
-      ...span(95, 100),
+      ...timeRange(95, 100),
     });
-    assert.deepEqual([isEmpty(span(5, 5)), isEmpty(span(6, 5))], [false, true]);
+    assert.deepEqual([isEmpty(timeRange(5, 5)), isEmpty(timeRange(6, 5))], [false, true]);
   });
 
-  it('is shared out, second by second, between any ranges and what is left without them', () => {
+  it('splits into what some ranges cover and the rest, with each second in exactly one', () => {
     const pairs = fc.array(fc.tuple(fc.nat(40), fc.nat(40)), { maxLength: 6 });
-    const secondsOf = (spans: { from: string; to: string }[]) =>
-      spans.flatMap(({ from, to }) => [...Array(41).keys()].filter((second) => from <= at(second) && at(second) <= to));
+    const secondsOf = (ranges: { from: string; to: string }[]) =>
+      ranges.flatMap(({ from, to }) =>
+        [...Array(41).keys()].filter((second) => from <= at(second) && at(second) <= to),
+      );
     fc.assert(
       fc.property(pairs, (ends) => {
-        const [whole, parts] = [span(5, 35), ends.map(([from, to]) => span(from, to))];
+        const [whole, parts] = [timeRange(5, 35), ends.map(([from, to]) => timeRange(from, to))];
         const isTaken = (second: number) => secondsOf(parts).includes(second);
         assert.deepEqual(secondsOf(within(whole, parts)), secondsOf([whole]).filter(isTaken));
         assert.deepEqual(
@@ -80,20 +82,20 @@ describe('The planner', () => {
       [1000, 6000, 10_000],
     );
     const plan = (count: Parameters<typeof planSlices>[1]) =>
-      planSlices([span(0, 2999)], count, (...size) => paceFor(...size, sizes));
+      planSlices([timeRange(0, 2999)], count, (...size) => paceFor(...size, sizes));
     assert.deepEqual(expectedOf((await plan(evenly(10))).slices), Array(5).fill(6000));
     const { slices, total, concurrency } = await plan(async () => undefined);
     assert.deepEqual([slices.length, total, concurrency], [1, null, 1]);
   });
 
   it('bounds a plan of small slices, and still makes the oldest ones small', async () => {
-    const { slices } = await planSlices([span(0, 199_999)], evenly(1), () => ({ concurrency: 1, sliceSize: 200 }));
+    const { slices } = await planSlices([timeRange(0, 199_999)], evenly(1), () => ({ concurrency: 1, sliceSize: 200 }));
     assert.deepEqual([slices.length, slices[0]!.expected, slices.at(-1)!.expected], [204, 200, 1000]);
   });
 });
 
 describe('Pending work', () => {
-  it('tries what a rejected record held up apart from it, and nothing in the run that added it', () => {
+  it('retries rejected records apart from those that they held up, and none in the run that added it', () => {
     const first = withRejection([], [], ['1', '2'], 1);
     assert.deepEqual(
       [groupsToRetry(first, 1), groupsToRetry(first, 2)],
@@ -118,7 +120,7 @@ describe('An insert id', () => {
   const idWith = (sent: Parameters<typeof insertIdOf>[1], other = {}) =>
     insertIdOf({ ...record, ...other }, sent, () => 'print');
 
-  it('is bare only for a record that cannot have gone out lately', () => {
+  it('is bare only for a record that cannot have been sent recently', () => {
     assert.equal(idWith({ sentIds: [], createdBy: null }), '7');
     assert.equal(idWith({ sentIds: ['8'], createdBy: at(49) }), '7');
     assert.equal(idWith({ sentIds: [], createdBy: at(50) }), '7:print');
@@ -133,8 +135,8 @@ describe('An insert id', () => {
   });
 });
 
-describe('What a run remembers', () => {
-  it('fits a payload, and says how far it has forgotten', () => {
+describe('A checkpoint', () => {
+  it('fits a payload, and gives the time of the latest fingerprint that it dropped', () => {
     const all = Object.fromEntries(
       Array.from({ length: 60_000 }, (_, index) => [5e12 + index, ['abcdefghijk', 1.7e9 + index] as [string, number]]),
     );
@@ -142,7 +144,7 @@ describe('What a run remembers', () => {
     assert.ok(JSON.stringify(fingerprints).length <= 1_400_001 && Object.keys(fingerprints).length > 30_000);
     assert.equal(dropped, at(1.7e9 + 59_999 - Object.keys(fingerprints).length));
     assert.deepEqual(Object.keys(pruneFingerprints(all, at(1.7e9 + 59_999)).fingerprints), ['5000000059999']);
-    assert.equal(boundPages(Array(10).fill({ ...span(0, 1), ids: ['1'.repeat(99_000)] })).length, 4);
+    assert.equal(boundPages(Array(10).fill({ ...timeRange(0, 1), ids: ['1'.repeat(99_000)] })).length, 4);
   });
 
   it('slows down to one slice at a time and most of a page', () => {

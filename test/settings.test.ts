@@ -124,7 +124,7 @@ describe('Settings', () => {
       assert.throws(() => parseMoment(text), /not a time/);
   });
 
-  it('all stand in .env.example and in the docs', () => {
+  it('all appear in .env.example and in the docs', () => {
     for (const file of ['../.env.example', '../docs/settings.md']) {
       const text = readFileSync(new URL(file, import.meta.url), 'utf8');
       for (const name of Object.keys(SETTINGS.shape)) assert.match(text, new RegExp(`\\b${name}\\b`), file);

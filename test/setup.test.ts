@@ -92,7 +92,7 @@ describe('setup', () => {
     assert.match(alone.json.warnings[0], /not our view of mine/);
   });
 
-  it('names the role that it lacks, and a column that it cannot mend by adding', async () => {
+  it('names the role that it lacks, and a column that it cannot fix by adding', async () => {
     const { bigquery, setup } = await startWarehouse();
     const refusal = async () => (await setup('--yes', '--location', 'US')).json.error.message;
     const deny = (permission: string) => {

@@ -3,7 +3,7 @@ import { failureOf, startRig } from './support/rig.js';
 
 describe('shopify-bq skip', () => {
   for (const api of ['rest', 'graphql']) {
-    it(`sets an order aside in every report, and --undo fetches it by id through ${api}`, async () => {
+    it(`lists a skipped order in every report, and --undo fetches it by id through ${api}`, async () => {
       const rig = await startRig({ settings: { SHOPIFY_API: api } });
       const [bad, ...others] = rig.seed(3);
       rig.bigquery.options.rejectRow = (row) =>

@@ -83,7 +83,7 @@ describe('A sync', () => {
     assert.deepEqual(edited, [ids[0], ids[4]]);
   });
 
-  it('does not rest on the sort that it asks for, nor on the count', async () => {
+  it('does not rely on the sort that it asks for, nor on the count', async () => {
     const rig = await startRig({ shopify: { honourSort: false, countFactor: 0 } });
     const ids = rig.seed(600);
     const { cursor } = await rig.sync();
@@ -179,7 +179,7 @@ describe('A sync', () => {
       });
     }
 
-    it('that differs when one run meets two versions of an order', async () => {
+    it('that differs when one run reads two versions of an order', async () => {
       const rig = await startRig({ shopify: { maxPageSize: 2 } });
       const [id] = rig.seed(4);
       rig.shopify.faults.add({

@@ -28,14 +28,14 @@ describe("The table's check", () => {
     assert.match(warnings[1]!, /after 60 days.*partition_expiration_days = NULL/);
   });
 
-  it('mends any number of columns in three statements, within five table updates in ten seconds', async () => {
+  it('fixes any number of columns in three statements, within five table updates in ten seconds', async () => {
     const fields = FIELDS.slice(2).map(({ name }) => ({ name, type: 'FLOAT', mode: 'REQUIRED' }));
     await assert.rejects(check({ schema: { fields } }), ({ message }: Error) => {
       const kinds = [...message.matchAll(/ALTER TABLE \S+\s+(\w+)/g)].map(([, kind]) => kind);
       assert.deepEqual(kinds, ['ALTER', 'RENAME', 'ADD']);
       // An optional column of another type is the user's own, and stays.
-      const mended = Object.values(orders.columns).filter(({ need }) => need !== 'optional');
-      return message.match(/ADD COLUMN/g)?.length === mended.length;
+      const added = Object.values(orders.columns).filter(({ need }) => need !== 'optional');
+      return message.match(/ADD COLUMN/g)?.length === added.length;
     });
   });
 });

@@ -12,7 +12,7 @@ const marked = async (rig: Rig) =>
 const editSilently = ({ orders }: Rig, id: string, total_price: string) =>
   orders.edit(id, { total_price, updated_at: orders.get(id).updated_at });
 
-describe('A green verify', () => {
+describe('A passing verify', () => {
   it('covers all that the table holds, backfilled history too, and says what it was billed', async () => {
     const rig = await startRig({ settings: { SYNC_START: '1d' } });
     const [, deleted] = [90, 80, 70].map((days) => rig.orders.create({}, ago(days * DAY)));
@@ -34,7 +34,7 @@ describe('A green verify', () => {
     assert.deepEqual([queries, json.billed], [4, { queries: 4, bytes: 4 * 10 * 2 ** 20 }]);
   });
 
-  it('is not given to a sync that has stalled', async () => {
+  it('is impossible while the sync has stalled', async () => {
     const rig = await startRig();
     const edited = rig.orders.create({}, ago(20 * DAY));
     await rig.sync();
@@ -47,7 +47,7 @@ describe('A green verify', () => {
     assert.deepEqual([stale.sampleIds, missing.sampleIds, newer], [[edited], [overdue, editedAgain], 1]);
   });
 
-  it('is not given while a row dated in the future hides an edit, and a repair outranks that row once', async () => {
+  it('is impossible while a row dated in the future hides an edit, and a repair outranks that row once', async () => {
     const rig = await startRig();
     const id = rig.orders.create({ total_price: '1.00' }, ago(HOUR));
     await rig.sync();
@@ -63,7 +63,7 @@ describe('A green verify', () => {
     assert.match(after.warnings.join(), /dated in the future/);
   });
 
-  it('does not rest on lists that are empty, or shorter than the count', async () => {
+  it('does not rely on lists that are empty, or shorter than the count', async () => {
     const rig = await startRig();
     const [id] = rig.seed(30);
     await rig.sync();
@@ -88,18 +88,18 @@ describe('A green verify', () => {
 describe('A repair', () => {
   it('marks an implausible share as deleted only with a flag, which the audit ignores', async () => {
     const rig = await startRig();
-    const gone = rig.seed(40).slice(0, 25);
+    const deletedIds = rig.seed(40).slice(0, 25);
     await rig.sync();
-    for (const id of gone) rig.orders.remove(id);
+    for (const id of deletedIds) rig.orders.remove(id);
 
     const audit = await failureOf(rig.verify({ repair: true, scheduled: true, allowMassDeletion: true }));
     assert.deepEqual([audit.type, await marked(rig)], ['MassDeletion', []]);
     assert.match(audit.message, /25 of 40 stored orders.*--allow-mass-deletion/);
     assert.equal((await rig.cli('verify', '--repair', '--allow-mass-deletion')).code, 0);
-    assert.deepEqual(await marked(rig), gone);
+    assert.deepEqual(await marked(rig), deletedIds);
   });
 
-  it('believes a few deletions, and a tenth of a table up to a bound', () => {
+  it('accepts a few deletions, and a tenth of a table up to a bound', () => {
     const cases = [
       [20, 20],
       [21, 209],
@@ -172,8 +172,8 @@ describe('The audit', () => {
       await schedule.trigger('BUFFER_ONE');
       await until(async () => (await schedule.describe()).info.recentActions.length > runs, 'the audit to start');
       const { workflowId } = (await schedule.describe()).info.recentActions[runs++]!.action.workflow;
-      const { coverage, stale, deleted: gone, compared } = await rig.client.workflow.getHandle(workflowId).result();
-      return [coverage.content, coverage.deletions, compared, stale.sampleIds, gone.sampleIds];
+      const { coverage, stale, deleted: found, compared } = await rig.client.workflow.getHandle(workflowId).result();
+      return [coverage.content, coverage.deletions, compared, stale.sampleIds, found.sampleIds];
     }
 
     assert.deepEqual(await audit(), ['all', 'all', 3, [], []]);

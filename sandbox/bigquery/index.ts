@@ -1,4 +1,4 @@
-import { serve, type StandIn } from '../http-server.js';
+import { serve, type Emulator } from '../http-server.js';
 import { withDefaults } from '../values.js';
 import { type LoggedInsert, Streaming } from './insert-all.js';
 import { LoadJobs } from './load-jobs.js';
@@ -10,7 +10,7 @@ import { quote } from './table.js';
 import { stringParameter } from './translate-query.js';
 import { Warehouse } from './warehouse.js';
 
-export interface BigQuerySandbox extends StandIn {
+export interface BigQuerySandbox extends Emulator {
   env: Record<string, string>;
   /** A change takes effect with the next request. */
   options: BigQuerySettings;

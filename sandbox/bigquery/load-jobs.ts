@@ -49,7 +49,7 @@ function splitUpload({ headers, query }: LoggedRequest, body: Buffer): [job: Buf
   return [content(0, middle), content(middle, end)];
 }
 
-/** Load jobs. Each is atomic, and its id is never free again, even if it failed. */
+/** Load jobs. Each is atomic, and its id can never be used again, even if it failed. */
 export class LoadJobs {
   /** Every job that was accepted, the oldest first. */
   readonly jobs: LoadJob[] = [];

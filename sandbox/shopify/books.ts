@@ -26,7 +26,7 @@ export interface Books {
   transactions: Transaction[];
 }
 
-/** REST has no twin of the books. An order keeps them under the key `books` once they tell more than its placing. */
+/** REST has no field for the ledger and payments. Once an order is amended, it keeps them under the key `books`. */
 export function booksOf(order: Fields): Books {
   if (order.books) return order.books as Books;
   const happenedAt = order.processed_at ?? order.created_at;

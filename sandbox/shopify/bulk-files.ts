@@ -7,7 +7,7 @@ import { pipeline as connect } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip, createGzip } from 'node:zlib';
 import type { LoggedRequest } from '../faults.js';
-import { type Reply, serve, type StandIn } from '../http-server.js';
+import { type Reply, serve, type Emulator } from '../http-server.js';
 
 const chunkSize = 256 * 1024;
 
@@ -15,7 +15,7 @@ const chunkSize = 256 * 1024;
 export class ExportFiles {
   readonly #files = new Map<string, { path: string; bytes: number }>();
   #folder: string | undefined;
-  #server!: StandIn;
+  #server!: Emulator;
 
   static async start(): Promise<ExportFiles> {
     const files = new ExportFiles();
@@ -23,7 +23,7 @@ export class ExportFiles {
     return files;
   }
 
-  get server(): StandIn {
+  get server(): Emulator {
     return this.#server;
   }
 

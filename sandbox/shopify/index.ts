@@ -1,4 +1,4 @@
-import { serve, type StandIn } from '../http-server.js';
+import { serve, type Emulator } from '../http-server.js';
 import { withDefaults } from '../values.js';
 import { ExportFiles } from './bulk-files.js';
 import { BulkOperations } from './bulk-operations.js';
@@ -8,11 +8,11 @@ import { Shop } from './shop.js';
 import { clientId, clientSecret, permanentToken, Tokens } from './tokens.js';
 
 export interface ShopifySandbox
-  extends StandIn, Pick<Shop, 'orders' | 'products' | 'customers' | 'stats' | 'webhooks'> {
+  extends Emulator, Pick<Shop, 'orders' | 'products' | 'customers' | 'stats' | 'webhooks'> {
   exports: BulkOperations;
   env: Record<string, string>;
   /** The server that the files of bulk exports are downloaded from. */
-  storage: StandIn;
+  storage: Emulator;
   /** A change takes effect with the next request. */
   options: ShopifySettings;
   /** A permanent token, as older apps have. */

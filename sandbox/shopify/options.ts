@@ -15,7 +15,7 @@ export interface ShopifySettings {
   tokenLifetimeSeconds: number;
   /** When lower than what a client asks for, pages come back short. */
   maxPageSize: number;
-  /** Multiplies counts, which are only hints. */
+  /** Multiplies counts, which are only estimates. */
   countFactor: number;
   /** Whether REST obeys the undocumented `order` parameter. */
   honourSort: boolean;
@@ -33,7 +33,7 @@ export interface ShopifySettings {
   tagsFireCustomerUpdate: boolean;
   /** When false, an export's `query` comes back laid out afresh and without its comments. */
   exportKeepsQueryText: boolean;
-  /** The pace of each bulk export. Shopify publishes none. */
+  /** The speed of each bulk export. Shopify publishes none. */
   exportRecordsPerSecond: number;
   /** How many of the app's five exports at once another program is running. */
   exportSlotsTaken: number;

@@ -43,7 +43,7 @@ export function narrowByTerms(orders: Collection, filter: Filter, query: string)
   });
 }
 
-/** The same for REST, but for `status`, which has a default there. */
+/** The same for REST, except for `status`, which has a default there. */
 export function narrowByParameters(orders: Collection, filter: Filter, given: Partial<Record<string, string>>): void {
   for (const field of ['financial_status', 'fulfillment_status']) {
     const value = given[field] ?? 'any';

@@ -65,7 +65,7 @@ export class Shop {
     return this.settings.scopes.some((granted) => granted === scope || granted === scope.replace('read_', 'write_'));
   }
 
-  /** All that the app may see of a collection. Old orders are left out without a word. */
+  /** All that the app may see of a collection. Old orders are left out with no error. */
   permitted(collection: Collection): Filter {
     const filter = everything();
     if (collection === this.orders && !this.hasScope('read_all_orders')) {

@@ -73,7 +73,7 @@ export const BIGQUERY_CHECKS: Check<ScratchTable>[] = [
     },
   },
   {
-    assumption: 'One ALTER TABLE takes several changes of a kind, as the SQL that mends a table needs.',
+    assumption: 'One ALTER TABLE takes several changes of a kind, as the SQL that fixes a table needs.',
     async run({ name, execute }) {
       // A table of its own, since streaming can hold up changes to the other.
       const table = `\`${name}_mended\``;

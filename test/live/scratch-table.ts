@@ -32,7 +32,7 @@ export function scratchTable({ bigqueryOrigin, google, table: { project } }: Con
     }
   }
 
-  /** Waits out passing faults, since streaming learns of a new table some minutes late. */
+  /** Retries transient faults, since streaming inserts see a new table only after some minutes. */
   async function insert(rows: Record<string, string>[]) {
     const body = gzipSync(JSON.stringify({ rows: rows.map((json) => ({ insertId: randomUUID(), json })) }));
     for (;;) {

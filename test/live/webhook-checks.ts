@@ -75,7 +75,7 @@ type Peeked = Awaited<ReturnType<typeof peekMessages>>;
 const TOPICS = [...new Set(OBJECT_NAMES.flatMap(topicsOf))];
 const NO_MESSAGES =
   'Stop the workers. Then create, edit, refund and delete an order, add and remove a tag of its customer, and run this again.';
-const hintsOf = (webhooks: Webhook[], name: string) =>
+const noticesOf = (webhooks: Webhook[], name: string) =>
   webhooks
     .filter(({ topic }) => topic === name)
     .map((webhook) =>
@@ -105,9 +105,9 @@ export const MESSAGE_CHECKS: Check<Peeked>[] = [
   ].map((name): Check<Peeked> => ({
     assumption: `The body of ${name}, cut to the fields asked for, names its record.`,
     async run({ webhooks }) {
-      const hints = hintsOf(webhooks, name);
-      if (hints.length === 0) return unchecked(NO_MESSAGES);
-      return judge(hints.every(Boolean), `${hints.filter(Boolean).length} of ${hints.length} do.`);
+      const notices = noticesOf(webhooks, name);
+      if (notices.length === 0) return unchecked(NO_MESSAGES);
+      return judge(notices.every(Boolean), `${notices.filter(Boolean).length} of ${notices.length} do.`);
     },
   })),
   {

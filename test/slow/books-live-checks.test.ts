@@ -13,7 +13,7 @@ async function start() {
   return { ...sandbox, config: loadConfig(sandbox.env) };
 }
 
-describe('The live checks of the books', () => {
+describe('The live checks of the sales ledger', () => {
   it('hold on a shop that trades, and each can come out as "differs"', async () => {
     const { shopify, config } = await start();
     const shop = openShop(config.shopify);

@@ -145,10 +145,10 @@ describe('A backfill by bulk export, in trouble', () => {
 
   it('marks an order that was deleted between its export and its load, when the sync had no row to mark', async () => {
     const rig = await startRig({ settings: { ...GRAPHQL, SYNC_START: '5m' } });
-    const [gone] = rig.seed(3, 10 * DAY);
+    const [deletedId] = rig.seed(3, 10 * DAY);
     rig.shopify.storage.faults.add({
       async run() {
-        rig.orders.remove(gone!);
+        rig.orders.remove(deletedId!);
         await rig.sync();
       },
     });
@@ -194,7 +194,7 @@ describe('A backfill by bulk export, in trouble', () => {
   });
 });
 
-describe('shopify-bq backfill, choosing its way', () => {
+describe('shopify-bq backfill, choosing between bulk and pages', () => {
   it('goes by bulk for a large range on GraphQL, and prints after a failure the command that loads the rest', async () => {
     const rig = await startRig({ settings: GRAPHQL });
     const ids = rig.seed(6000, 20 * DAY);

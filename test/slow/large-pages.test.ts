@@ -29,7 +29,7 @@ describe('Large pages and windows', () => {
     ['Temporal', () => noise(2_000_000)],
     ['BigQuery', () => 'x'.repeat(11_000_000)],
   ] as const) {
-    it(`names an order that is too large for ${limit}, and goes on once it is set aside`, async () => {
+    it(`names an order that is too large for ${limit}, and goes on once it is skipped`, async () => {
       const rig = await startRig();
       const [first, huge, last] = [rig.orders.create(), rig.orders.create(withNote(note())), rig.orders.create()];
       const { type, message } = await failureOf(rig.sync());

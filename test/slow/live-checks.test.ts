@@ -92,7 +92,7 @@ describe('the live checks', () => {
     assert.deepEqual(await tablesIn(sandbox), ['other']);
   });
 
-  it('take a refusal for no verdict, exit with 1, and still drop their table', async () => {
+  it('count a refusal as unchecked, exit with 1, and still drop their table', async () => {
     const sandbox = await start({ bigquery: { canInsert: false } });
     const { code, stdout } = await runLive(sandbox, { SHOPIFY_CLIENT_SECRET: 'shpss_wrong' });
 

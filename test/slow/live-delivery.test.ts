@@ -14,7 +14,7 @@ import { spawnServer, spawnWorker, until } from '../support/processes.js';
 import { isInsert } from '../support/rig.js';
 
 describe('Live delivery, under strain', () => {
-  it('loses no acknowledged hint when the worker is killed in mid-burst', async () => {
+  it('loses no acknowledged webhook when the worker is killed in mid-burst', async () => {
     const rig = await startLiveRig({ worker: false });
     const { webhooks } = rig;
     const metrics = await getPort();
@@ -70,11 +70,11 @@ describe('Live delivery, under strain', () => {
     const rig = await startLiveRig({ subscribe: false });
     const pace = { ...LIVE_PACE, gatherMs: 1, historyEvents: 15 };
     const workflowId = rig.stream.id('live');
-    const hint = () => rig.live.send([{ id: rig.orders.create(), version: 0 }], pace);
+    const sendNotice = () => rig.live.send([{ id: rig.orders.create(), version: 0 }], pace);
     rig.bigquery.faults.add({ when: isInsert, times: Infinity, run: { status: 503 } });
-    await hint();
+    await sendNotice();
     await until(() => rig.bigquery.requests.some(isInsert), 'the outage to be met');
-    await until(async () => (await hint(), (await historiesOf(rig.client, workflowId)).length > 1), 'a new run');
+    await until(async () => (await sendNotice(), (await historiesOf(rig.client, workflowId)).length > 1), 'a new run');
     rig.bigquery.faults.clear();
     await until(async () => (await rig.latest()).length === rig.orders.ids().length, 'every order');
     await rig.drained();
@@ -82,7 +82,7 @@ describe('Live delivery, under strain', () => {
     for await (const { error } of Worker.runReplayHistories(WORKER_OPTIONS, histories)) assert.ifError(error);
 
     await rig.live.remove('By an operator');
-    await hint();
+    await sendNotice();
     await rig.newest(rig.orders.ids().at(-1)!);
   });
 });

@@ -121,7 +121,7 @@ describe('Shops on one worker', () => {
     assert.match(warnings.join(), /shopify-bq verify --config \S+ --shop known --object products --repair/);
   });
 
-  it("finish their hourly run while another's backfills hold every lane that they can", async () => {
+  it("finish their hourly run while another's backfills run as many steps at once as they can", async () => {
     const large = await startRig({ worker: false, shopify: { countFactor: 20, maxPageSize: 5 } });
     const small = await startRig({ worker: false });
     large.seed(3000, 20 * 86_400_000);
@@ -132,7 +132,7 @@ describe('Shops on one worker', () => {
     large.shopify.faults.add({ when: isPage, times: 10, run: () => {} });
     large.shopify.faults.add({ when: isPage, times: Infinity, run: () => (held++, 'hang') });
     const backfills = [1, 2, 3].map(() => folder.cli('backfill', '--from', '30d', '--via', 'pages', '--shop', 'large'));
-    await until(() => held >= 20, 'the backfills to hold their lanes');
+    await until(() => held >= 20, 'the backfills to reach their full concurrency');
     assert.equal((await folder.cli('sync', '--shop', 'small')).code, 0);
     assert.deepEqual(await small.storedIds(), ids);
     const query = `WorkflowId STARTS_WITH "${large.stream.id('backfill')}" AND ExecutionStatus = "Running"`;

@@ -86,7 +86,7 @@ describe('A shop with no cursor and no SYNC_START, on a table with rows', () => 
     assert.deepEqual([await rig.storedIds(), queriesOf(rig)], [[id, '1'], queries]);
   });
 
-  it('is refused if a row is its own, or names no shop', async () => {
+  it('is refused if a row is its own, or has a NULL shop', async () => {
     const rigs = [await withRowOf(({ config }) => config.shopify.shop), await withRowOf(() => '')];
     for (const { type } of await Promise.all(rigs.map((rig) => failureOf(rig.sync()))))
       assert.equal(type, 'CursorMissing');

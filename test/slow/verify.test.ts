@@ -7,7 +7,7 @@ import { isNextPage, startRig, TEN_COLUMNS } from '../support/rig.js';
 const hourAgo = () => ({ at: Date.now() - 3_600_000 });
 
 describe('A long verify', () => {
-  it('mends scattered differences among 10,000 orders in at most 4 queries', async () => {
+  it('repairs scattered differences among 10,000 orders in at most 4 queries', async () => {
     const rig = await startRig();
     const ids = rig.seed(10_000);
     await rig.sync();
@@ -21,7 +21,7 @@ describe('A long verify', () => {
     assert.ok(rig.bigquery.requests.filter(({ path }) => path.endsWith('/queries')).length <= 4);
   });
 
-  it('counts each order once across executions, and when its rows run over the end of a stretch', async () => {
+  it('counts each order once across executions, and when its rows lie on two pages of the result', async () => {
     const rig = await startRig({ ddl: TEN_COLUMNS });
     const ids = rig.seed(300);
     await rig.sync();

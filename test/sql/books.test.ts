@@ -35,14 +35,14 @@ const line = (row: Row) =>
 const days = async (dataset: Dataset) =>
   (await dataset.query(`SELECT * EXCEPT (currency) FROM \`${DATASET}.sales_by_day\` ORDER BY day`)).map(line);
 
-describe('the books of a November in New York', () => {
+describe('the finance views of a November in New York', () => {
   let dataset: Dataset;
   const example = async (name: string) =>
     (await dataset.query(readSql(`example_${name}.sql`))).map((row) =>
       Object.values(row).slice(2).map(String).join(' | '),
     );
 
-  // The clocks go back on 1 November, which so runs from 04:00 UTC to 05:00 UTC of the next day.
+  // The clocks go back on 1 November, which therefore runs from 04:00 UTC to 05:00 UTC of the next day.
   before(async () => {
     dataset = await booksAfter({}, ({ orders }) => {
       const buyer = (id: number | null, country: string | null, more = {}) => ({
@@ -191,13 +191,13 @@ describe('the books of a November in New York', () => {
   }
 });
 
-describe('the books of other shops', () => {
+describe('the finance views of other shops', () => {
   it('takes the tax out of German prices, shipping included, and back to nothing on a full refund', async () => {
     const dataset = await booksAfter({ currency: 'EUR', timeZone: 'Europe/Berlin' }, ({ orders }) => {
       const items = [{ price: '119', discount: '11.90', taxRate: 0.19 }];
       const shipping = { price: '4.90', taxRate: 0.19 };
       const id = orders.place({ taxesIncluded: true, items, shipping }, on('03-28T23:00:00'));
-      // The clocks go forward on 29 March, which so has 23 hours.
+      // The clocks go forward on 29 March, which therefore has 23 hours.
       const everything = { reason: 'REFUND' as const, remove: [{ line: 0, units: 1 }], refundShipping: true };
       orders.amend(id, everything, on('03-29T22:00:00'));
     });

@@ -50,7 +50,7 @@ describe('orders_erase_customer', () => {
     });
   }
 
-  it('reaches rows from before the upgrade, and leaves empty and NULL line items as they are', async () => {
+  it('reaches rows with a NULL shop, and leaves empty and NULL line items as they are', async () => {
     const dataset = await withOrders([
       tenColumnOrder(1n, { line_items, customer_email: 'ada@work.example' }),
       order(1n, { line_items: null }),

@@ -11,7 +11,7 @@ export const BIG_ID = 9007199254740993n;
 /** A time on one day, given as `HH:MM:SS` with optional milliseconds. */
 export const at = (time: string): string => `2026-11-15T${time}Z`;
 
-/** A row as it was written before the upgrade. */
+/** A row as it was written while the table had only the ten required columns. */
 export function tenColumnOrder(id: bigint, changes: Row = {}): Row {
   return {
     order_id: id,
@@ -49,7 +49,7 @@ export function order(id: bigint, changes: Row = {}): Row {
   });
 }
 
-/** What a deletion row holds besides its id: the last `updated_at` again, and a later `synced_at`. */
+/** What a tombstone holds besides its id: the last `updated_at` again, and a later `synced_at`. */
 export const DELETED: Row = {
   shop: ACME,
   updated_at: at('10:00:00'),

@@ -55,7 +55,7 @@ describe('newestRowsQuery', () => {
     assert.deepEqual(totals(await newest(dataset, [1n])), ['2', '3']);
   });
 
-  it('returns a deletion row', async () => {
+  it('returns a tombstone', async () => {
     const dataset = await withOrders([order(1n), deletedOrder(1n)]);
     assert.deepEqual(pick(await newest(dataset, [1n]), 'deleted_at'), [[at('12:00:00')]]);
   });
@@ -69,7 +69,7 @@ describe('newestRowsQuery', () => {
     assert.deepEqual(await newest(dataset, [1n, 2n]), [order(1n)]);
   });
 
-  it('returns the rows from before the upgrade only for an order with no newer row', async () => {
+  it('returns the rows with a NULL shop only for an order with no newer row', async () => {
     const dataset = await withOrders([
       tenColumnOrder(1n, { total: '1' }),
       tenColumnOrder(1n, { total: '2' }),
@@ -138,7 +138,7 @@ describe('idRangeQuery', () => {
     ]);
   });
 
-  it('leaves out deleted orders and other shops, and places rows from before the upgrade by what they have', async () => {
+  it('leaves out deleted orders and other shops, and places rows with a NULL shop by what they have', async () => {
     const created_at = at('10:00:00');
     const rows = [
       order(1n, { created_at }),
@@ -172,7 +172,7 @@ describe('idRangeQuery', () => {
 });
 
 describe('surveyQuery', () => {
-  it('cuts each standing into parts, and counts a record once however many rows tie', async () => {
+  it('cuts the ids inside and outside the scope into ranges, and counts a record once however many rows tie', async () => {
     const early = order(4n, { updated_at: at('09:30:00') });
     const dataset = await withOrders([order(1n), order(1n), order(2n), order(3n), early, deletedOrder(5n)]);
     const rows = await dataset.query(surveyQuery(target, scope, 2), params);
@@ -193,7 +193,7 @@ describe('surveyQuery', () => {
 });
 
 describe('uncoveredQuery', () => {
-  it('gives the listed ids that have no row, or one that no part held, but for excluded ones with no row', async () => {
+  it('gives the listed ids that have no row, or one that no id range held, but for excluded ones with no row', async () => {
     const early = order(3n, { updated_at: at('09:30:00') });
     const dataset = await withOrders([order(1n), order(2n, { shop: BOLT }), early, deletedOrder(4n), order(6n)]);
     const ids = [7n, 6n, 5n, 4n, 3n, 2n, 1n];

@@ -55,7 +55,7 @@ for (const object of ['order', 'product', 'customer']) {
       await assertLatest([row(), row(DELETED), row({ [id]: 2n })], [row({ [id]: 2n })]);
     });
 
-    it(`shows the ${object} again when it is synced after its deletion row`, async () => {
+    it(`shows the ${object} again when it is synced after its tombstone`, async () => {
       const returned = row({ synced_at: at('13:00:00') });
       await assertLatest([row(), row(DELETED), returned], [returned]);
     });

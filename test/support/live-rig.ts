@@ -27,7 +27,7 @@ export async function startLiveRig({ subscribe = true, ...options }: RigOptions 
         async () => (await rig.latest()).find((row) => String(row.order_id) === id && passes(row)),
         `a row of ${id}`,
       ))!,
-    /** Waits until no hint of orders waits. Call it once some effect of the last hint has been seen. */
-    drained: () => until(async () => (await live.read()).waiting === 0, 'the hints to be read'),
+    /** Waits until no webhook of orders is waiting. Call it once some effect of the last webhook has been seen. */
+    drained: () => until(async () => (await live.read()).waiting === 0, 'the webhooks to be handled'),
   };
 }
