@@ -14,8 +14,8 @@ CREATE OR REPLACE VIEW `your-project.shopify.sales_by_day` (
   other OPTIONS (description = 'Lines of a kind that this view does not know, without tax'),
   taxes OPTIONS (description = 'The tax on all of these'),
   total_sales OPTIONS (description = 'net_sales + shipping + duties + fees + other + taxes'),
-  gift_cards OPTIONS (description = 'Gift cards sold, which are no part of total_sales'),
-  tips OPTIONS (description = 'Tips, which are no part of total_sales')
+  gift_cards OPTIONS (description = 'Gift cards sold, which are not part of total_sales'),
+  tips OPTIONS (description = 'Tips, which are not part of total_sales')
 )
 OPTIONS (description = 'One row for each shop, day and currency with sales or reversals')
 AS

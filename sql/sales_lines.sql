@@ -24,8 +24,8 @@ CREATE OR REPLACE VIEW `your-project.shopify.sales_lines` (
   other OPTIONS (description = 'Lines of a kind that this view does not know, without tax'),
   taxes OPTIONS (description = 'The tax on all of these'),
   total_sales OPTIONS (description = 'net_sales + shipping + duties + fees + other + taxes'),
-  gift_cards OPTIONS (description = 'Gift cards sold, which are no part of total_sales'),
-  tips OPTIONS (description = 'Tips, which are no part of total_sales'),
+  gift_cards OPTIONS (description = 'Gift cards sold, which are not part of total_sales'),
+  tips OPTIONS (description = 'Tips, which are not part of total_sales'),
   agreement_id_text OPTIONS (description = 'agreement_id as text. For an id that does not fit INT64, only this is set'),
   sale_id_text OPTIONS (description = 'sale_id as text. For an id that does not fit INT64, only this is set'),
   line_item_id_text OPTIONS (description = 'line_item_id as text. For an id that does not fit INT64, only this is set')

@@ -16,11 +16,11 @@ ${createTable(definition, `${name}_current`, 'TIMESTAMP_TRUNC(created_at, MONTH)
 
 -- Compares the versions of all rows, which takes only narrow columns. A watermark would miss a row that was
 -- stored late, since synced_at tells when a row was fetched.
-CREATE TEMP TABLE due AS
+CREATE TEMP TABLE changed AS
 SELECT
   COALESCE(newest.${id}, held.${id}) AS id,
   COALESCE(newest.shop, held.shop) AS shop,
-  newest.${id} IS NULL AS gone,
+  newest.${id} IS NULL AS is_deleted,
   newest.updated_at,
   newest.synced_at,
   newest.created_at,
@@ -34,34 +34,34 @@ WHERE newest.${id} IS NULL
   OR newest.synced_at IS DISTINCT FROM held.synced_at;
 
 -- BigQuery skips partitions for a variable, but not for a subquery.
-SET synced_days = ARRAY(SELECT DISTINCT DATE(synced_at) FROM due WHERE synced_at IS NOT NULL);
+SET synced_days = ARRAY(SELECT DISTINCT DATE(synced_at) FROM changed WHERE synced_at IS NOT NULL);
 SET created_months = ARRAY(
   SELECT DISTINCT TIMESTAMP_TRUNC(moment, MONTH)
-  FROM due
+  FROM changed
   CROSS JOIN UNNEST([created_at, held_created_at]) AS moment
   WHERE moment IS NOT NULL
 );
 
 MERGE INTO ${current} AS held
 USING (
-  SELECT due.id AS due_id, due.shop AS due_shop, fetched.*
-  FROM due
+  SELECT changed.id AS changed_id, changed.shop AS changed_shop, fetched.*
+  FROM changed
   LEFT JOIN (
     SELECT *
     FROM ${inDataset(`${name}_raw`)}
     WHERE (DATE(synced_at) IN UNNEST(synced_days) OR synced_at IS NULL) AND deleted_at IS NULL
   ) AS fetched
-    ON fetched.${id} = due.id
-    AND COALESCE(fetched.shop, '') = COALESCE(due.shop, '')
-    AND fetched.updated_at IS NOT DISTINCT FROM due.updated_at
-    AND fetched.synced_at IS NOT DISTINCT FROM due.synced_at
-    AND NOT due.gone
+    ON fetched.${id} = changed.id
+    AND COALESCE(fetched.shop, '') = COALESCE(changed.shop, '')
+    AND fetched.updated_at IS NOT DISTINCT FROM changed.updated_at
+    AND fetched.synced_at IS NOT DISTINCT FROM changed.synced_at
+    AND NOT changed.is_deleted
   WHERE TRUE
   -- A retried insert may have stored the row twice.
-  QUALIFY ROW_NUMBER() OVER (PARTITION BY due.shop, due.id) = 1
+  QUALIFY ROW_NUMBER() OVER (PARTITION BY changed.shop, changed.id) = 1
 ) AS fresh
-  ON held.${id} = fresh.due_id
-  AND COALESCE(held.shop, '') = COALESCE(fresh.due_shop, '')
+  ON held.${id} = fresh.changed_id
+  AND COALESCE(held.shop, '') = COALESCE(fresh.changed_shop, '')
   AND (TIMESTAMP_TRUNC(held.created_at, MONTH) IN UNNEST(created_months) OR held.created_at IS NULL)
 WHEN MATCHED AND fresh.${id} IS NULL THEN DELETE
 WHEN MATCHED THEN UPDATE SET
