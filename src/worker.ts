@@ -81,7 +81,6 @@ export function withWorker<Result>(
   const config = Array.isArray(served) ? served[0] : served;
   return withClient(config, async (client) => {
     const shops = configs.map((each) => openShop(each, client, Runtime.instance().metricMeter));
-    for (const { shopify } of shops) shopify.signIn();
     // Pages are compressed already. The SDK's gzip would cost both ends time, and only undo what Base64 adds.
     const connection = await NativeConnection.connect({
       ...connectionOptionsOf(config),

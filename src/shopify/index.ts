@@ -20,7 +20,6 @@ export interface Shopify {
     bounds: { from: string; limit: number },
     call: Call,
   ) => Promise<DeletedIds>;
-  signIn: () => void;
   graphql: GraphqlClient;
   supplements: Supplements;
   secrets: Set<string>;
@@ -33,7 +32,6 @@ export function createShopify(options: ShopifyOptions, onThrottle: () => void = 
   const graphql = new GraphqlClient(session);
   const supplements = new Supplements(graphql, options);
   return {
-    signIn: () => session.signIn(),
     graphql,
     supplements,
     secrets: session.secrets,

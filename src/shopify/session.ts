@@ -46,11 +46,6 @@ export class Session {
     return this.tokens.secrets;
   }
 
-  /** Fetches the token ahead of the first call, which reports whatever is wrong. */
-  signIn(): void {
-    this.tokens.get().catch(() => undefined);
-  }
-
   versioned(resource: string): string {
     return `/admin/api/${this.options.apiVersion}/${resource}`;
   }
