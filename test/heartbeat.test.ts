@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { MockActivityEnvironment } from '@temporalio/testing';
 import { withHeartbeats } from '../src/activities/runtime/heartbeat.js';
-import { exchange } from '../src/http/exchange.js';
+import { sendRequest } from '../src/http/request.js';
 import './support/rig.js';
 import { listen } from './support/servers.js';
 
@@ -22,7 +22,7 @@ describe("A step's heartbeat", () => {
   it('goes on for as long as replies arrive', async () => {
     const { url } = await listen((_, response) => response.end());
     const { result } = watch(async (seen) => {
-      while (seen.beats < 100) await exchange(new URL(url), {}, { deadlineMs: 30_000, maxBytes: 1 });
+      while (seen.beats < 100) await sendRequest(new URL(url), {}, { deadlineMs: 30_000, maxBytes: 1 });
       return 'done';
     }, 500);
     assert.equal(await result, 'done');

@@ -14,7 +14,7 @@ import { GoogleCredentials } from '../src/bigquery/credentials.js';
 import { statusError } from '../src/bigquery/errors.js';
 import { configOf } from '../src/commands/options.js';
 import { loadConfig } from '../src/config/index.js';
-import { exchange, openReply } from '../src/http/exchange.js';
+import { sendRequest, openReply } from '../src/http/request.js';
 import { type Network, proxyFor } from '../src/core/network.js';
 import { postAlert } from '../src/monitoring/alerts.js';
 import { GraphqlClient } from '../src/shopify/graphql-client.js';
@@ -116,10 +116,10 @@ describe('An HTTP call', () => {
 
   it('refuses a reply that is cut off, and ends when it is aborted', async () => {
     const cut = await listen((_, response) => response.write('{', () => response.destroy()));
-    await assert.rejects(exchange(new URL(cut.url), {}, limits), /ECONNRESET/);
+    await assert.rejects(sendRequest(new URL(cut.url), {}, limits), /ECONNRESET/);
     const controller = new AbortController();
     const silent = await listen(() => controller.abort(new Error('Cancelled')));
-    await assert.rejects(exchange(new URL(silent.url), { signal: controller.signal }, limits), /Cancelled/);
+    await assert.rejects(sendRequest(new URL(silent.url), { signal: controller.signal }, limits), /Cancelled/);
   });
 
   it('comes back through a tunnel, and checks the certificate at its end', async () => {
@@ -133,11 +133,11 @@ describe('An HTTP call', () => {
     const host = address.replace('127.0.0.1', 'localhost');
     server.removeAllListeners('connection').on('connection', (socket) => secure.emit('connection', socket));
     const { url, asked } = await startProxy('tunnel');
-    const call = () => exchange(new URL(`https://${host}`), {}, { ...limits, proxy: { url, except: [] } });
+    const call = () => sendRequest(new URL(`https://${host}`), {}, { ...limits, proxy: { url, except: [] } });
     await assert.rejects(call(), /SELF_SIGNED/);
-    const script = `const { exchange } = await import('${new URL('../dist/src/http/exchange.js', import.meta.url)}');
+    const script = `const { sendRequest } = await import('${new URL('../dist/src/http/request.js', import.meta.url)}');
       const limits = ${JSON.stringify({ ...limits, proxy: { url, except: [] } })};
-      for (const n of [1, 2]) process.stdout.write((await exchange(new URL('https://${host}'), {}, limits)).body);`;
+      for (const n of [1, 2]) process.stdout.write((await sendRequest(new URL('https://${host}'), {}, limits)).body);`;
     const trusting = spawnNode(['--input-type=module', '--eval', script], { NODE_EXTRA_CA_CERTS: saved('ca', cert) });
     assert.deepEqual(await trusting.finished, { code: 0, stdout: '{"through":true}'.repeat(2), stderr: '' });
     assert.equal(asked.length, 2, 'The second call reuses the tunnel of the first.');

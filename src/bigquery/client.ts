@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { exchange, MEGABYTE, NoReply, type Reply, type Request as HttpRequest } from '../http/exchange.js';
+import { sendRequest, MEGABYTE, NoReply, type Reply, type Request as HttpRequest } from '../http/request.js';
 import { MINUTE_MS } from '../core/instants.js';
 import { tryParse } from '../core/json.js';
 import { isLoopback } from '../core/network.js';
@@ -77,7 +77,7 @@ export class BigQueryClient {
     const headers = { ...request.headers, ...(await this.credentials?.headers()) };
     try {
       const limits = { proxy, deadlineMs, maxBytes: MAX_REPLY_BYTES };
-      return await exchange(new URL(this.origin + path), { ...request, headers }, limits);
+      return await sendRequest(new URL(this.origin + path), { ...request, headers }, limits);
     } catch (error) {
       throw error instanceof NoReply ? unavailableError(`No whole reply came from BigQuery (${error.message})`) : error;
     }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { BigQuery, type BigQueryOptions } from '@google-cloud/bigquery';
 import { type AuthClient, gaxios } from 'google-auth-library';
 import { messageOf, SyncError } from '../core/errors.js';
-import { exchange, MEGABYTE, NoReply, type Request } from '../http/exchange.js';
+import { sendRequest, MEGABYTE, NoReply, type Request } from '../http/request.js';
 import { MINUTE_MS, SECOND_MS } from '../core/instants.js';
 import type { Network } from '../core/network.js';
 import { credentialsError, unavailableError } from './errors.js';
@@ -107,7 +107,7 @@ export class GoogleCredentials {
       body: body ? await asked.text() : undefined,
     };
     const limits = { proxy: this.options.proxy, deadlineMs: this.deadlineMs, maxBytes: MEGABYTE };
-    const reply = await exchange(new URL(asked.url), request, limits);
+    const reply = await sendRequest(new URL(asked.url), request, limits);
     const type = reply.headers['content-type'] ?? 'text/plain';
     return new Response(reply.body.toString(), { status: reply.status, headers: { 'content-type': type } });
   };

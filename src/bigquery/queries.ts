@@ -12,11 +12,11 @@ export interface QueryTarget {
   columns: string[];
 }
 
-/** What it takes to rank a record's rows, and to write the row that marks its deletion. */
+/** What it takes to rank a record's rows, and to write its tombstone. */
 export const BOOKKEEPING = ['created_at', 'updated_at', 'synced_at', 'shop', 'deleted_at', 'currency'];
 
 /**
- * The newest rows of the ids that meet a condition, deletion rows included, among this shop's rows and those that name
+ * The newest rows of the ids that meet a condition, tombstones included, among this shop's rows and those that name
  * no shop. Rows that tie all come back, and so does every row when the table has no `updated_at` to rank by.
  */
 function newest({ table, idColumn, columns }: QueryTarget, idCondition: string): string {

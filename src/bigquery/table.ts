@@ -59,7 +59,7 @@ function isOwnColumn(field: Field, { columns }: ObjectDefinition): boolean {
   return !column || (column.need === 'optional' && (!holds(field, column.type) || field.mode === 'REQUIRED'));
 }
 
-/** Each way in which the schema would refuse or distort a row, with the changes that mend it. */
+/** Each way in which the schema would refuse or distort a row, with the changes that fix it. */
 function findFaults(fields: Map<string, Field>, definition: ObjectDefinition): { fault: string; changes: string[] }[] {
   const types = columnTypes(definition);
   const neverNull = [
@@ -95,7 +95,7 @@ function findFaults(fields: Map<string, Field>, definition: ObjectDefinition): {
 }
 
 /** One statement for each kind of change, since BigQuery allows a table five updates in ten seconds. */
-function mendingSql(changes: string[], name: TableName): string {
+function repairSql(changes: string[], name: TableName): string {
   return ['ALTER', 'RENAME', 'ADD']
     .map((kind) => changes.filter((change) => change.startsWith(kind)))
     .filter((alike) => alike.length > 0)
@@ -103,7 +103,7 @@ function mendingSql(changes: string[], name: TableName): string {
     .join('\n');
 }
 
-/** Fails with the SQL that mends the table, if it is missing or does not fit. */
+/** Fails with the SQL that fixes the table, if it is missing or does not fit. */
 export async function checkTable(
   client: BigQueryClient,
   name: TableName,
@@ -121,15 +121,12 @@ export async function checkTable(
   const fields = new Map(table.schema?.fields.map((field) => [field.name.toLowerCase(), field]));
   const faults = findFaults(fields, definition);
   if (faults.length > 0) {
-    const sql = mendingSql(
+    const sql = repairSql(
       faults.flatMap(({ changes }) => changes),
       name,
     );
     const list = faults.map(({ fault }) => fault).join('; ');
-    throw new SyncError(
-      'BigQueryTable',
-      `The table ${fullName(name)} does not fit: ${list}. Mend it with:\n\n${sql}\n`,
-    );
+    throw new SyncError('BigQueryTable', `The table ${fullName(name)} does not fit: ${list}. Fix it with:\n\n${sql}\n`);
   }
   const others = [...fields].filter(([, field]) => isOwnColumn(field, definition)).map(([column]) => column);
   return {

@@ -167,7 +167,7 @@ export function readExtraFields(path: string): ExtraFields {
     return { path, queries: planQueries(legacyHookDecode(bytes, 'utf-8').replace(/\r\n?/g, '\n')) };
   } catch (error) {
     const line = error instanceof graphql().GraphQLError ? error.locations?.at(-1)?.line : undefined;
-    const hint = messageOf(error).startsWith('Syntax Error') ? ` Write fragments such as: ${EXAMPLE}` : '';
-    throw new Error(`${path}, line ${line ?? 1}: ${messageOf(error)}${hint}`, { cause: error });
+    const example = messageOf(error).startsWith('Syntax Error') ? ` Write fragments such as: ${EXAMPLE}` : '';
+    throw new Error(`${path}, line ${line ?? 1}: ${messageOf(error)}${example}`, { cause: error });
   }
 }

@@ -15,7 +15,7 @@ const TOKEN = new RegExp(
 /** Other names that Shopify has for a value. */
 const SYNONYMS: Record<string, string> = { 'fulfillment_status:fulfilled': 'shipped', 'status:canceled': 'cancelled' };
 
-function hint(word: string, known: string[]): string {
+function suggestion(word: string, known: string[]): string {
   const nearest = closest(word, known);
   const isNear = distance(word, nearest) <= Math.max(2, nearest.length / 3);
   return `${isNear ? `Did you mean ${nearest}? ` : ''}Choose from: ${known.join(', ')}.`;
@@ -26,7 +26,7 @@ function readField(name: string): Term['field'] {
   if (field) return field;
   if (/(?:_at|_date|_min|_max|^id|^ids|_id)$/i.test(name))
     throw inputError(name, 'would alter the window. Set the times with SYNC_START, or with --from and --to.');
-  throw inputError(name, `is not a field that a filter can test. ${hint(name.toLowerCase(), FIELDS)}`);
+  throw inputError(name, `is not a field that a filter can test. ${suggestion(name.toLowerCase(), FIELDS)}`);
 }
 
 function readValue(field: Term['field'], text: string): string {
@@ -41,10 +41,10 @@ function readValue(field: Term['field'], text: string): string {
     throw inputError(text, 'is not a tag that a filter can test. Give a whole tag, with no " \\ * or comma.');
   }
   if (values.includes(value) || (value === 'any' && onRest.length > 0)) return value;
-  throw inputError(text, `is not a value of ${field}. ${hint(value, values)}`);
+  throw inputError(text, `is not a value of ${field}. ${suggestion(value, values)}`);
 }
 
-function strayWordError(word: string): Error {
+function unknownWordError(word: string): Error {
   const field = FIELDS.find((other) => FILTER_FIELDS[other].values?.includes(word.toLowerCase()));
   const example = field ? `Did you mean ${field}:${word.toLowerCase()}?` : 'Give terms such as financial_status:paid.';
   return inputError(word, `is not a term, or is out of place. ${example}`);
@@ -61,7 +61,7 @@ function readGroups(text: string): Filter {
     else if (word === ')' && opened === filter.length - 1 && !connective) opened = undefined;
     else if (word === '(' || word === ')') throw inputError(text, 'has brackets around more than one list of ORs.');
     else if ((word === 'AND' || word === 'OR') && !connective) connective = word;
-    else if (name === undefined || list === undefined) throw strayWordError(token);
+    else if (name === undefined || list === undefined) throw unknownWordError(token);
     else {
       const field = readField(name);
       const values = (list.match(new RegExp(VALUE, 'g')) ?? []).map((value) => readValue(field, value));

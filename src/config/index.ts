@@ -68,7 +68,7 @@ function faultsOf(error?: z.ZodError): string[] {
 }
 
 export function refusal(faults: string[], place = 'the environment or in .env'): SyncError {
-  const lines = [`The settings need mending, in ${place} (see .env.example):`, ...faults];
+  const lines = [`The settings need fixing, in ${place} (see .env.example):`, ...faults];
   return new SyncError('Usage', lines.join('\n  '));
 }
 

@@ -13,7 +13,7 @@ export interface Stream {
   table: TableName;
   /** Only orders have one. Sales read every order, so that their totals tie to Shopify's reports. */
   filter?: Filter;
-  /** The id of the stream's cursor or of a schedule, and the start of the ids of its runs. */
+  /** The id of the object's cursor or of a schedule, and the start of the ids of its runs. */
   id: (kind: 'cursor' | 'live' | 'sync' | 'audit' | 'backfill' | 'verify') => string;
 }
 

@@ -7,7 +7,7 @@ import { type LiveConfig, type PubSubOptions, routeOf } from '../config/live.js'
 import type { Stream } from '../config/streams.js';
 import { lackingVersionColumns, needsVersionColumns } from '../core/deletions/events.js';
 import { messageOf, SyncError } from '../core/errors.js';
-import { exchange, MEGABYTE } from '../http/exchange.js';
+import { sendRequest, MEGABYTE } from '../http/request.js';
 import { SECOND_MS } from '../core/instants.js';
 import { command } from '../core/message.js';
 import type { Shopify } from '../shopify/index.js';
@@ -55,7 +55,7 @@ async function examineAddress({ shopify, proxy }: Config, url: string, [secret =
   };
   const remedy = 'Check that a worker runs with these settings, and that this address leads to its /webhooks.';
   const limits = { proxy, deadlineMs: 5 * SECOND_MS, maxBytes: MEGABYTE };
-  const reply = await exchange(new URL(url), { method: 'POST', headers, body }, limits).catch((error: unknown) => {
+  const reply = await sendRequest(new URL(url), { method: 'POST', headers, body }, limits).catch((error: unknown) => {
     throw new Error(`A signed test webhook to ${url} got no answer (${messageOf(error)}). ${remedy}`);
   });
   if (reply.status === 200 && reply.body.includes(IGNORED))

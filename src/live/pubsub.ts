@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { GoogleCredentials, type GoogleOptions } from '../bigquery/credentials.js';
 import type { PubSubOptions } from '../config/live.js';
-import { exchange, MEGABYTE, NoReply } from '../http/exchange.js';
+import { sendRequest, MEGABYTE, NoReply } from '../http/request.js';
 import { MINUTE_MS } from '../core/instants.js';
 import { tryParse } from '../core/json.js';
 import { isLoopback } from '../core/network.js';
@@ -66,7 +66,7 @@ export class PubSub {
       signal,
     } as const;
     const limits = { proxy, deadlineMs, maxBytes: 32 * MEGABYTE };
-    const { status, body } = await exchange(new URL(`${origin}/v1/${subscription}${verb}`), request, limits).catch(
+    const { status, body } = await sendRequest(new URL(`${origin}/v1/${subscription}${verb}`), request, limits).catch(
       (error: unknown) => {
         throw error instanceof NoReply ? new Error(`No whole reply came from Pub/Sub (${error.message}).`) : error;
       },

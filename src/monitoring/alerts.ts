@@ -1,5 +1,5 @@
 import { SyncError } from '../core/errors.js';
-import { exchange, MEGABYTE, NoReply } from '../http/exchange.js';
+import { sendRequest, MEGABYTE, NoReply } from '../http/request.js';
 import { SECOND_MS } from '../core/instants.js';
 import type { Network } from '../core/network.js';
 
@@ -28,7 +28,7 @@ export async function postAlert(
 ): Promise<void> {
   const json = { text: asSlackText(text), mrkdwn: false, unfurl_links: false, unfurl_media: false };
   const limits = { proxy, deadlineMs, maxBytes: MEGABYTE };
-  const { status } = await exchange(new URL(webhook), { method: 'POST', json, signal }, limits).catch(
+  const { status } = await sendRequest(new URL(webhook), { method: 'POST', json, signal }, limits).catch(
     (error: unknown) => {
       throw error instanceof NoReply ? undelivered(error.message) : error;
     },

@@ -1,4 +1,4 @@
-// Shopify's log of deletions, on both APIs. An event is only a hint: its record is then asked for by id.
+// Shopify's log of deletions, on both APIs. An event proves nothing: its record is then asked for by id.
 import { z } from 'zod';
 import { SyncError } from '../core/errors.js';
 import type { DeletedIds } from '../core/deletions/events.js';
@@ -75,7 +75,7 @@ export async function deletedIds(
       // Shopify ignores a filter that it cannot read, and its whole log is far too long to search.
       if (event.verb !== 'destroy' || event.type !== type || event.id === undefined)
         throw new SyncError('ShopifyRequest', 'Shopify ignores the filter, and lists other events.');
-      // The table has no row to mark for an id that it cannot hold.
+      // The table needs no tombstone for an id that it cannot hold.
       if (fitsInt64(event.id)) ids.add(event.id);
     }
     if (next === null || read + MAX_PAGE_SIZE >= limit) return { ids: [...ids], complete: next === null };

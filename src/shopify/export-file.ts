@@ -2,7 +2,7 @@
 import { pipeline } from 'node:stream';
 import split from 'split2';
 import { SyncError } from '../core/errors.js';
-import { NoReply, openReply } from '../http/exchange.js';
+import { NoReply, openReply } from '../http/request.js';
 import { DAY_MS, MINUTE_MS } from '../core/instants.js';
 import type { JsonObject } from '../core/json.js';
 import { isLoopback } from '../core/network.js';
@@ -20,7 +20,7 @@ export interface Download {
 
 const MAX_LINE_LENGTH = 32_000_000;
 /** The storage answers with these once an address has lapsed. */
-const GONE_STATUSES = [400, 401, 403, 404, 410];
+const EXPIRED_STATUSES = [400, 401, 403, 404, 410];
 
 function downloadError(problem: string): SyncError {
   const remedy = "If it lasts, check that the worker can reach Shopify's file storage, storage.googleapis.com.";
@@ -51,7 +51,7 @@ async function* bytesOf(
       onBytes((soFar += chunk.length));
       yield chunk;
     }
-    if (GONE_STATUSES.includes(status)) throw new BrokenExport(`is no longer at its address (HTTP ${status})`);
+    if (EXPIRED_STATUSES.includes(status)) throw new BrokenExport(`is no longer at its address (HTTP ${status})`);
     if (status !== 200) throw downloadError(`HTTP ${status}`);
   } catch (error) {
     throw error instanceof NoReply ? downloadError(error.message) : error;

@@ -9,7 +9,7 @@ import { type GraphqlClient, QueryFault, QueryRefusal } from './graphql-client.j
 import { listCost, MAX_QUERY_COST } from './query-cost.js';
 import { FieldsDenied } from './withheld.js';
 
-/** A record's answer, or why it cannot be given whole. One that is gone by now has neither. */
+/** A record's answer, or why it cannot be given whole. One that has been deleted by now has neither. */
 export type ExtraAnswer = { extra: JsonObject } | { extraFault: string } | Record<string, never>;
 
 interface FoundList {
@@ -76,7 +76,7 @@ export async function readExtra(
       const { said, line = Infinity } = error.complaint;
       const place = line <= fragments.split('\n').length ? `, line ${line}` : '';
       const remedy =
-        error.code === 'ShopifyAccess' ? 'Give the app that access, or take the field out.' : 'Mend the file.';
+        error.code === 'ShopifyAccess' ? 'Give the app that access, or take the field out.' : 'Fix the file.';
       throw new SyncError(error.code, `SYNC_EXTRA_FIELDS: ${file}${place}: ${said} ${remedy}`);
     }
   }

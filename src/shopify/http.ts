@@ -1,5 +1,5 @@
 import { SyncError } from '../core/errors.js';
-import { exchange, MEGABYTE, NoReply, type Reply, ReplyTooLarge, type Request } from '../http/exchange.js';
+import { sendRequest, MEGABYTE, NoReply, type Reply, ReplyTooLarge, type Request } from '../http/request.js';
 import { MINUTE_MS } from '../core/instants.js';
 import type { Network } from '../core/network.js';
 
@@ -16,7 +16,7 @@ export class OversizedReply extends SyncError {
 
 export async function send(url: URL, request: Request, { proxy, deadlineMs = MINUTE_MS }: Network): Promise<Reply> {
   try {
-    return await exchange(url, request, { proxy, deadlineMs, maxBytes: MAX_REPLY_BYTES });
+    return await sendRequest(url, request, { proxy, deadlineMs, maxBytes: MAX_REPLY_BYTES });
   } catch (error) {
     if (!(error instanceof NoReply)) throw error;
     const remedy = "If it lasts, check the network and Shopify's status.";

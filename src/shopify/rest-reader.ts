@@ -16,8 +16,8 @@ type Query = Record<string, string | number>;
 const SCOPES = z.object({ access_scopes: z.array(z.object({ handle: z.string() })) });
 const COUNT = z.object({ count: z.number().nonnegative() });
 const STANDARD_CALLS_PER_SECOND = 2;
-/** Enough to use the first burst too while a page takes two seconds. Each lane costs about two calls. */
-const LANES_PER_CALL = 3;
+/** Enough to use the first burst too while a page takes two seconds. Each reader costs about two calls. */
+const READERS_PER_CALL = 3;
 
 export function readBucket(reply: Reply): BucketReading | undefined {
   const [, used, size] = /^(\d+)\/([1-9]\d*)$/.exec(headerOf(reply, 'x-shopify-shop-api-call-limit') ?? '') ?? [];
@@ -25,7 +25,7 @@ export function readBucket(reply: Reply): BucketReading | undefined {
   return size ? { used: Number(used), size: Number(size), drainPerSecond: Number(size) / 20 } : undefined;
 }
 
-/** A look-up by id takes no other filter, since absence from its answer must mean that the record is gone. */
+/** A look-up by id takes no other filter, since absence from its answer must mean that the record is deleted. */
 function filterOf(selection: PageRequest['selection'], parameters?: Query): Query {
   if ('ids' in selection) return { status: 'any', ids: selection.ids.join(',') };
   return {
@@ -148,7 +148,7 @@ export function createRestReader(session: Session, bucket: Bucket, definition: O
       const { count } = parse(reply, COUNT, 'count');
       return {
         count,
-        concurrency: Math.ceil(LANES_PER_CALL * callsPerSecond),
+        concurrency: Math.ceil(READERS_PER_CALL * callsPerSecond),
         recordsPerSecond: MAX_PAGE_SIZE * callsPerSecond,
       };
     },

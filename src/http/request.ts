@@ -119,7 +119,7 @@ export async function openReply(
 }
 
 /** Makes one request, and gives the whole reply whatever its status. Throws `NoReply`, or the signal's reason. */
-export async function exchange(url: URL, request: Request, limits: Limits): Promise<Reply> {
+export async function sendRequest(url: URL, request: Request, limits: Limits): Promise<Reply> {
   const { body, ...head } = await openReply(url, request, limits);
   const chunks: Buffer[] = [];
   for await (const chunk of body) chunks.push(chunk);
