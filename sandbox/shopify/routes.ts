@@ -65,8 +65,6 @@ function answerRest(shop: Shop, route: string, request: LoggedRequest): Reply {
   }
   const headers = { 'X-Shopify-Shop-Api-Call-Limit': `${Math.ceil(bucket.level())}/${bucket.size}` };
   if (route === 'GET events.json') return withHeaders(listEvents(shop, request), headers);
-  if (route === 'GET shop.json')
-    return { status: 200, body: { shop: { iana_timezone: shop.settings.timeZone } }, headers };
   const read = { 'GET orders.json': listOrders, 'GET orders/count.json': countOrders }[route];
   if (!read) return withHeaders(failure(404, 'Not Found'), headers);
   const reply = shop.hasScope('read_orders')

@@ -17,8 +17,9 @@ export interface Range {
 
 async function zoneOf({ timezone = 'UTC' }: RangeOptions, config: () => Config): Promise<string> {
   if (timezone.trim().toLowerCase() !== 'shop') return readFlag('--timezone', timezone, parseZone);
-  const { readTimeZone } = await import('../shopify/time-zone.js');
-  return readFlag('--timezone shop', await readTimeZone(config().shopify), parseZone);
+  const { createShopify } = await import('../shopify/index.js');
+  const zone = await createShopify(config().shopify).supplements.readTimeZone({});
+  return readFlag('--timezone shop', zone, parseZone);
 }
 
 /**

@@ -1,22 +1,11 @@
 // Follows the pages of the lists inside a GraphQL node.
-import { z } from 'zod';
 import { SyncError } from '../core/errors.js';
 import { isObject, type JsonObject } from '../core/json.js';
 import { type Call, MAX_PAGE_SIZE } from '../core/reader.js';
 import type { ChildSelection, NodeSelection } from '../objects/model/selection.js';
-import { malformedError } from './errors.js';
+import { expect, malformedError } from './errors.js';
 import type { GraphqlClient } from './graphql-client.js';
-
-export const NODE = z.custom<JsonObject>(isObject);
-/** `pageInfo` becomes the cursor of the next page, or null on the last. */
-export const CONNECTION = z.object({
-  nodes: z.array(NODE),
-  pageInfo: z.union([
-    z.object({ hasNextPage: z.literal(true), endCursor: z.string().min(1) }).transform(({ endCursor }) => endCursor),
-    z.object({ hasNextPage: z.literal(false) }).transform(() => null),
-  ]),
-});
-type Connection = z.infer<typeof CONNECTION>;
+import { CONNECTION, type ListPage } from './pages.js';
 
 /** The way from a record down to a list inside one of its children: in each list, the item that follows `after`. */
 type Path = { name: string; after: string | null }[];
@@ -38,7 +27,7 @@ export function withWholeLists(
   selection: NodeSelection,
   call: Call,
 ): Promise<JsonObject> {
-  async function readPage(path: Path, list: ChildSelection, first: number, after: string | null): Promise<Connection> {
+  async function readPage(path: Path, list: ChildSelection, first: number, after: string | null): Promise<ListPage> {
     const inner = path.reduceRight(
       (text, { name }, depth) => `${name}(first: 1, after: $at${depth}) { nodes { ${text} } }`,
       `${list.name}(first: ${first}, after: $after) ${connectionText(list)}`,
@@ -51,12 +40,11 @@ export function withWholeLists(
       throw new SyncError('ShopifyUnavailable', `${String(record.id)} changed while its ${list.name} were read.`);
     }
     const parent = path.reduce<JsonObject | undefined>(
-      (outer, { name }) => (outer?.[name] as Partial<Connection> | undefined)?.nodes?.[0],
+      (outer, { name }) => (outer?.[name] as { nodes?: JsonObject[] } | undefined)?.nodes?.[0],
       node,
     );
-    const page = CONNECTION.safeParse(parent?.[list.name]).data;
-    if (!page) throw malformedError(`it holds no ${list.name}`);
-    if (after !== null && page.pageInfo === after) throw malformedError(`its pages of ${list.name} do not advance`);
+    const page = expect(CONNECTION, parent?.[list.name], list.name);
+    if (after !== null && page.next === after) throw malformedError(`its pages of ${list.name} do not advance`);
     return page;
   }
 
@@ -67,17 +55,17 @@ export function withWholeLists(
     const items: JsonObject[] = [];
     let path: Path | undefined;
     for (let start: string | null = null; ;) {
-      for (const [index, item] of page.nodes.entries()) {
+      for (const [index, item] of page.items.entries()) {
         // Finding an item's place costs a call, and is needed only if a list inside it has more pages.
         const findItem = async (): Promise<Path> => {
           path ??= await findPath();
-          const after = index === 0 ? start : (await readPage(path, list, index, start)).pageInfo;
+          const after = index === 0 ? start : (await readPage(path, list, index, start)).next;
           return [...path, { name: list.name, after }];
         };
         items.push(list.children.length > 0 ? await complete(item, list, findItem) : item);
       }
-      if (page.pageInfo === null) return items;
-      start = page.pageInfo;
+      if (page.next === null) return items;
+      start = page.next;
       page = await readPage((path ??= await findPath()), list, MAX_PAGE_SIZE, start);
     }
   }

@@ -1,3 +1,4 @@
+import type { z } from 'zod';
 import { SyncError } from '../core/errors.js';
 import { isObject, tryParse } from '../core/json.js';
 import { excerpt, maskEmails, maskSecrets } from '../core/redact.js';
@@ -51,4 +52,11 @@ export function throttledError(): SyncError {
 export function malformedError(problem: string): SyncError {
   const remedy = 'If it lasts, look for a proxy between the worker and Shopify.';
   return new SyncError('ShopifyUnavailable', `Shopify's reply is not what its API promises: ${problem}. ${remedy}`);
+}
+
+/** A part of a reply, which must have this shape. `content` names it in the error. */
+export function expect<Shape>(shape: z.ZodType<Shape>, value: unknown, content: string): Shape {
+  const result = shape.safeParse(value);
+  if (!result.success) throw malformedError(`it holds no ${content}`);
+  return result.data;
 }

@@ -7,11 +7,10 @@ import type { SearchRange } from '../core/time-range.js';
 import type { Resource } from '../objects/model/definition.js';
 import { localId } from '../objects/model/ids.js';
 import type { NodeSelection } from '../objects/model/selection.js';
-import { CONNECTION } from './child-lists.js';
-import { malformedError, quote } from './errors.js';
+import { expect, malformedError, quote } from './errors.js';
 import { exportQuery } from './export-query.js';
 import type { GraphqlClient } from './graphql-client.js';
-import { expect, searchOf } from './graphql-reader.js';
+import { searchOf } from './graphql-reader.js';
 import { clockOf } from './session.js';
 
 const WHOLE_NUMBER = z.string().regex(/^\d+$/).transform(Number);
@@ -95,17 +94,9 @@ export class Exporter {
     const query = `query ($after: String, $search: String!) {
       ${name}(first: ${MAX_PAGE_SIZE}, after: $after, query: $search, sortKey: UPDATED_AT) {
         nodes { id } pageInfo { hasNextPage endCursor } } }`;
-    let after: string | null = null;
-    do {
-      const { data } = await this.client.query(
-        query,
-        { after, search: searchOf(range, range.field, this.resource) },
-        call,
-      );
-      const { nodes, pageInfo }: z.infer<typeof CONNECTION> = expect(CONNECTION, data[name], `list of ${name}`);
-      if (pageInfo !== null && pageInfo === after) throw malformedError('its next page is the same page');
-      for (const node of nodes) yield localId(expect(z.string(), node.id, 'id'));
-      after = pageInfo;
-    } while (after !== null);
+    const search = searchOf(range, range.field, this.resource);
+    for await (const { items } of this.client.pages(name, query, { search }, call)) {
+      for (const node of items) yield localId(expect(z.string(), node.id, 'id'));
+    }
   }
 }

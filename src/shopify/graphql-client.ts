@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { SyncError } from '../core/errors.js';
 import { type JsonObject, tryParse } from '../core/json.js';
-import { ACCESS_REMEDY, malformedError, quote, statusError, throttledError } from './errors.js';
+import { ACCESS_REMEDY, expect, malformedError, quote, statusError, throttledError } from './errors.js';
 import { Bucket, type BucketReading } from './bucket.js';
 import type { Reply } from './http.js';
+import { CONNECTION, type ListPage, pagesOf } from './pages.js';
 import { MAX_QUERY_COST } from './query-cost.js';
 import type { Call } from '../core/reader.js';
 import { clockOf, type Session, THROTTLE_WAITS } from './session.js';
@@ -122,6 +123,14 @@ export class GraphqlClient {
       if (!bucketOf(envelope)) this.bucket.pause(2000);
     }
     throw throttledError();
+  }
+
+  /** Every page of the connection `name`, for a query that takes its cursor as `$after`. */
+  pages(name: string, query: string, variables: JsonObject, call: Call): AsyncGenerator<ListPage> {
+    return pagesOf(async (after) => {
+      const { data } = await this.query(query, { ...variables, after }, call);
+      return expect(CONNECTION, data[name], `list of ${name}`);
+    });
   }
 
   private async send(query: string, variables: JsonObject, call: Call): Promise<{ reply: Reply; envelope: Envelope }> {

@@ -6,32 +6,21 @@ import { versionOf } from '../objects/model/cells.js';
 import type { ObjectDefinition, Resource } from '../objects/model/definition.js';
 import { localId } from '../objects/model/ids.js';
 import { graphqlSelection, type NodeSelection } from '../objects/model/selection.js';
-import { CONNECTION, connectionText, NODE, nodeText, withWholeLists } from './child-lists.js';
-import { malformedError } from './errors.js';
-import { type GraphqlClient, QueryRefusal } from './graphql-client.js';
+import { connectionText, nodeText, withWholeLists } from './child-lists.js';
+import { expect } from './errors.js';
+import { type Answer, type GraphqlClient, QueryRefusal } from './graphql-client.js';
 import { OversizedReply } from './http.js';
+import { CONNECTION, JSON_OBJECT, type ListPage } from './pages.js';
 import { clockOf, type Session } from './session.js';
 import { isFromRestOfDay, partialDays } from './whole-days.js';
 import { absentColumns, columnsOf, readAllowed, withheldWarnings } from './withheld.js';
 
-interface Listed {
-  nodes: JsonObject[];
-  next: string | null;
-  nowMs: number;
-  warnings: string[];
-  denied: string[];
-}
+type Listed = Answer & ListPage;
 
 const INSTALLATION = z.object({ accessScopes: z.array(z.object({ handle: z.string() })) });
 const STANDARD_RESTORE_RATE = 100;
 /** About what a full page is charged, for estimates. */
 const POINTS_PER_PAGE = 450;
-
-export function expect<Shape>(shape: z.ZodType<Shape>, value: unknown, content: string): Shape {
-  const result = shape.safeParse(value);
-  if (!result.success) throw malformedError(`it holds no ${content}`);
-  return result.data;
-}
 
 /** Without the quotes Shopify misreads the times, and still answers. */
 export function searchOf({ from, to }: SearchRange, field: string, { search }: Resource): string {
@@ -43,13 +32,9 @@ export function createGraphqlReader(session: Session, client: GraphqlClient, def
 
   async function lookUp(ids: string[], fields: string, call: Call): Promise<Listed> {
     const query = `query ($ids: [ID!]!) { nodes(ids: $ids) { ... on ${type} { ${fields} } } }`;
-    const { data, reply, warnings, denied } = await client.query(
-      query,
-      { ids: ids.map((id) => `gid://shopify/${type}/${id}`) },
-      call,
-    );
-    const nodes = expect(z.array(NODE.nullable()).length(ids.length), data.nodes, 'answer for each id');
-    return { nodes: nodes.filter((node) => node !== null), next: null, nowMs: clockOf(reply), warnings, denied };
+    const answer = await client.query(query, { ids: ids.map((id) => `gid://shopify/${type}/${id}`) }, call);
+    const nodes = expect(z.array(JSON_OBJECT.nullable()).length(ids.length), answer.data.nodes, 'answer for each id');
+    return { ...answer, items: nodes.filter((node) => node !== null), next: null };
   }
 
   async function list({ selection, token, limit }: PageRequest, wanted: NodeSelection, call: Call): Promise<Listed> {
@@ -62,10 +47,8 @@ export function createGraphqlReader(session: Session, client: GraphqlClient, def
       selection.field === 'created_at' ? createdFilter : 'updated_at',
       definition.resource,
     );
-    const variables = { first: Math.min(limit, pageSize), after: token, search };
-    const { data, reply, warnings, denied } = await client.query(query, variables, call);
-    const { nodes, pageInfo } = expect(CONNECTION, data[name], `list of ${name}`);
-    return { nodes, next: pageInfo, nowMs: clockOf(reply), warnings, denied };
+    const answer = await client.query(query, { first: Math.min(limit, pageSize), after: token, search }, call);
+    return { ...answer, ...expect(CONNECTION, answer.data[name], `list of ${name}`) };
   }
 
   async function countOf(range: SearchRange, call: Call): Promise<number> {
@@ -78,7 +61,7 @@ export function createGraphqlReader(session: Session, client: GraphqlClient, def
     const { scopes, columns = [] } = request;
     const { omitEmail, apiVersion } = session.options;
     const visibility = { scopes, columns, omitEmail, apiVersion };
-    const [{ wanted, nodes, warnings, denied, ...listed }, unasked] = await readAllowed(
+    const [{ wanted, items, next, reply, warnings, denied }, unasked] = await readAllowed(
       definition,
       'graphql',
       visibility,
@@ -88,7 +71,7 @@ export function createGraphqlReader(session: Session, client: GraphqlClient, def
       },
     );
     const records: JsonObject[] = [];
-    for (const node of nodes) {
+    for (const node of items) {
       if (isFromRestOfDay(definition.resource, request.selection, versionOf(node, definition, 'graphql'))) continue;
       const record = await withWholeLists(client, type, node, wanted, call);
       records.push(definition.filter?.decide(record, 'graphql') ?? record);
@@ -104,7 +87,8 @@ export function createGraphqlReader(session: Session, client: GraphqlClient, def
       api: 'graphql',
       body: Buffer.from(JSON.stringify({ [name]: records })),
       versions: records.map((record) => versionOf(record, definition, 'graphql')),
-      ...listed,
+      nowMs: clockOf(reply),
+      next,
       withheld,
       warnings: [...warnings, ...withheldWarnings(withheld, definition)],
     };
@@ -141,8 +125,8 @@ export function createGraphqlReader(session: Session, client: GraphqlClient, def
     },
 
     async existing(ids, call) {
-      const { nodes } = await lookUp(ids, 'id', call);
-      return nodes.map((node) => localId(expect(z.string(), node.id, 'id')));
+      const { items } = await lookUp(ids, 'id', call);
+      return items.map((node) => localId(expect(z.string(), node.id, 'id')));
     },
   };
 }

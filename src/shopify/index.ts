@@ -1,10 +1,10 @@
 import type { ObjectDefinition } from '../objects/model/definition.js';
-import { Bucket } from './bucket.js';
 import type { DeletedIds } from '../core/deletions/events.js';
-import { deletedIds, graphqlEvents, restEvents } from './deletion-events.js';
+import { deletedIds } from './deletion-events.js';
 import { GraphqlClient } from './graphql-client.js';
 import { createGraphqlReader } from './graphql-reader.js';
 import type { Api, Call, Reader } from '../core/reader.js';
+import { RestClient } from './rest-client.js';
 import { createRestReader } from './rest-reader.js';
 import { Session, type ShopifyOptions } from './session.js';
 import { Supplements } from './supplements.js';
@@ -28,22 +28,19 @@ export interface Shopify {
 /** All readers share the token, and the bucket of their API. */
 export function createShopify(options: ShopifyOptions, onThrottle: () => void = () => undefined): Shopify {
   const session = new Session(options, onThrottle);
-  const restBucket = new Bucket();
+  const rest = new RestClient(session);
   const graphql = new GraphqlClient(session);
   const supplements = new Supplements(graphql, options);
   return {
     graphql,
     supplements,
     secrets: session.secrets,
-    deletedIds({ resource }, bounds, call) {
-      const pages =
-        options.api === 'rest' && resource.restEvents ? restEvents(session, restBucket) : graphqlEvents(graphql);
-      return deletedIds(pages, resource, bounds, call);
-    },
+    deletedIds: ({ resource }, bounds, call) =>
+      deletedIds(options.api === 'rest' && resource.restEvents ? rest : graphql, resource, bounds, call),
     readerOf: (definition, api = options.api) =>
       supplements.addTo(
         api === 'rest' && definition.onRest
-          ? createRestReader(session, restBucket, definition)
+          ? createRestReader(rest, definition)
           : createGraphqlReader(session, graphql, definition),
         definition,
       ),

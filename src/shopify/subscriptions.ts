@@ -4,7 +4,7 @@ import type { Route, Topic } from '../core/live/notices.js';
 import type { JsonObject } from '../core/json.js';
 import type { Call } from '../core/reader.js';
 import { excerpt } from '../core/redact.js';
-import { malformedError } from './errors.js';
+import { expect } from './errors.js';
 import type { GraphqlClient } from './graphql-client.js';
 
 export interface SubscriptionChange {
@@ -22,10 +22,6 @@ const SUBSCRIPTION = z.object({
   format: z.string(),
   includeFields: z.array(z.string()),
   filter: z.string().nullish(),
-});
-const LIST = z.object({
-  nodes: z.array(SUBSCRIPTION),
-  pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullish() }),
 });
 const RESULT = z.object({ userErrors: z.array(z.object({ message: z.string() })) });
 type Subscription = z.infer<typeof SUBSCRIPTION>;
@@ -91,8 +87,7 @@ export class Subscriptions {
       delete: { id },
     }[action];
     const { data } = await this.client.query(MUTATIONS[action], variables, call);
-    const result = RESULT.safeParse(data.result).data;
-    if (!result) throw malformedError('it does not say what became of the subscription');
+    const result = expect(RESULT, data.result, 'result for the subscription');
     if (result.userErrors.length === 0) return;
     const said = excerpt(result.userErrors.map(({ message }) => message).join('; '));
     throw new SyncError(
@@ -104,15 +99,9 @@ export class Subscriptions {
 
   private async list(call: Call): Promise<Subscription[]> {
     const all: Subscription[] = [];
-    for (let after: string | null = null; ;) {
-      const { data } = await this.client.query(LIST_QUERY, { after }, call);
-      const page = LIST.safeParse(data.webhookSubscriptions).data;
-      if (!page) throw malformedError('it holds no list of webhook subscriptions');
-      all.push(...page.nodes);
-      const { hasNextPage, endCursor } = page.pageInfo;
-      if (!hasNextPage) return all;
-      if (!endCursor || endCursor === after) throw malformedError('its pages of subscriptions do not advance');
-      after = endCursor;
+    for await (const { items } of this.client.pages('webhookSubscriptions', LIST_QUERY, {}, call)) {
+      all.push(...expect(z.array(SUBSCRIPTION), items, 'list of webhook subscriptions'));
     }
+    return all;
   }
 }

@@ -5,7 +5,7 @@ import { type JsonObject, parseExactly, stringifyExactly } from '../core/json.js
 import { type Call, MAX_PAGE_SIZE, type Reader } from '../core/reader.js';
 import { versionOf } from '../objects/model/cells.js';
 import type { ObjectDefinition, Source } from '../objects/model/definition.js';
-import { malformedError } from './errors.js';
+import { expect } from './errors.js';
 import { readExtra } from './extra-fields.js';
 import type { GraphqlClient } from './graphql-client.js';
 import type { ShopifyOptions } from './session.js';
@@ -97,8 +97,7 @@ export class Supplements {
   async readTimeZone(call: Call): Promise<string> {
     if (this.timeZone && Date.now() < this.timeZone.untilMs) return this.timeZone.name;
     const { data } = await this.client.query('{ shop { ianaTimezone } }', {}, call);
-    const name = SHOP.safeParse(data).data?.shop.ianaTimezone;
-    if (!name) throw malformedError('it holds no time zone');
+    const name = expect(SHOP, data, 'time zone').shop.ianaTimezone;
     this.timeZone = { name, untilMs: Date.now() + MINUTE_MS };
     return name;
   }

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { SyncError } from '../core/errors.js';
 import { tryParse } from '../core/json.js';
 import type { Network } from '../core/network.js';
-import { describeReply, malformedError, statusError } from './errors.js';
+import { describeReply, expect, statusError } from './errors.js';
 import { send } from './http.js';
 
 export type Credentials = { accessToken: string } | { clientId: string; clientSecret: string };
@@ -49,8 +49,7 @@ export class Tokens {
       throw new SyncError('ShopifyAccess', `${refused} ${remedy}`);
     }
     if (reply.status !== 200) throw statusError(reply, this.secrets);
-    const { data } = GRANT.safeParse(tryParse(reply.body.toString()));
-    if (!data) throw malformedError('it holds no access token');
+    const data = expect(GRANT, tryParse(reply.body.toString()), 'access token');
     this.secrets.add(data.access_token);
     this.current = { token: data.access_token, renewAtMs: Date.now() + data.expires_in * 1000 * RENEW_AFTER_SHARE };
     return data.access_token;
