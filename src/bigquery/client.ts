@@ -22,8 +22,6 @@ export interface Request<Shape> {
   body?: Buffer | object;
   shape: z.ZodType<Shape>;
   signal?: AbortSignal;
-  /** Builds the error for a 404. */
-  notFound?: () => Error;
 }
 
 export function fullName({ project, dataset, table }: TableName): string {
@@ -32,6 +30,13 @@ export function fullName({ project, dataset, table }: TableName): string {
 
 export function tablePath({ dataset, table }: TableName): string {
   return `datasets/${dataset}/tables/${table}`;
+}
+
+function contentOf<Shape>({ status, body }: Reply, shape: z.ZodType<Shape>): Shape {
+  if (status !== 200) throw statusError(status, body.toString());
+  const content = shape.safeParse(tryParse(body.toString()));
+  if (!content.success) throw unavailableError("BigQuery's reply is not what its API promises, though it is HTTP 200");
+  return content.data;
 }
 
 /**
@@ -48,20 +53,24 @@ export class BigQueryClient {
     private readonly credentials = isLoopback(origin) ? undefined : new GoogleCredentials(project, options),
   ) {}
 
-  async request<Shape>({ path, body, shape, signal, notFound }: Request<Shape>): Promise<Shape> {
+  async request<Shape>(request: Request<Shape>): Promise<Shape> {
+    return contentOf(await this.sendJson(request), request.shape);
+  }
+
+  /** The same, but gives `undefined` if what the path names does not exist. */
+  async find<Shape>(request: Request<Shape>): Promise<Shape | undefined> {
+    const reply = await this.sendJson(request);
+    return reply.status === 404 ? undefined : contentOf(reply, request.shape);
+  }
+
+  private sendJson({ path, body, signal }: Request<unknown>): Promise<Reply> {
     const gzipped = Buffer.isBuffer(body);
-    const { status, body: bytes } = await this.send(`/bigquery/v2/projects/${this.project}/${path}`, {
+    return this.send(`/bigquery/v2/projects/${this.project}/${path}`, {
       method: body ? 'POST' : 'GET',
       headers: { 'content-type': 'application/json', ...(gzipped && { 'content-encoding': 'gzip' }) },
       body: gzipped ? body : body && JSON.stringify(body),
       signal,
     });
-    const text = bytes.toString();
-    if (status === 404 && notFound) throw notFound();
-    if (status !== 200) throw statusError(status, text);
-    const reply = shape.safeParse(tryParse(text));
-    if (!reply.success) throw unavailableError("BigQuery's reply is not what its API promises, though it is HTTP 200");
-    return reply.data;
   }
 
   /** Any authorised request below the origin. After a 401 it is sent once more, so its body must not be a stream. */

@@ -25,10 +25,9 @@ export async function insertAll(
   body: Buffer,
   signal?: AbortSignal,
 ): Promise<InsertError[]> {
+  const reply = await client.find({ path: `${tablePath(table)}/insertAll`, body, shape: REPLY, signal });
   // Streaming learns of a new table some minutes after the rest of BigQuery.
-  const notFound = (): Error =>
-    unavailableError(`Streaming cannot find the table ${fullName(table)}, which is new or was dropped`);
-  const reply = await client.request({ path: `${tablePath(table)}/insertAll`, body, shape: REPLY, signal, notFound });
+  if (!reply) throw unavailableError(`Streaming cannot find the table ${fullName(table)}, which is new or was dropped`);
   return reply.insertErrors ?? [];
 }
 

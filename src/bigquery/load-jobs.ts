@@ -3,7 +3,6 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { SyncError } from '../core/errors.js';
-import { tryParse } from '../core/json.js';
 import type { LoadedSlice } from '../core/bulk/exports.js';
 import { command } from '../core/message.js';
 import type { ObjectDefinition } from '../objects/model/definition.js';
@@ -11,13 +10,13 @@ import { type BigQueryClient, fullName, type TableName, tablePath } from './clie
 import { statusError, unavailableError } from './errors.js';
 import { loadError } from './load-errors.js';
 import type { LoadFile } from './load-file.js';
+import { DIGITS } from './run-query.js';
 
 const ERROR = z.object({ reason: z.string().catch(''), message: z.string().catch('') });
-const FIGURE = z.string().regex(/^\d+$/).transform(Number);
 const JOB = z.object({
-  configuration: z.object({ labels: z.object({ read: FIGURE, rows: FIGURE, recovered: FIGURE }) }),
+  configuration: z.object({ labels: z.object({ read: DIGITS, rows: DIGITS, recovered: DIGITS }) }),
   status: z.object({ state: z.string(), errorResult: ERROR.optional(), errors: z.array(ERROR).default([]) }),
-  statistics: z.object({ load: z.object({ outputRows: FIGURE.optional() }).optional() }).optional(),
+  statistics: z.object({ load: z.object({ outputRows: DIGITS.optional() }).optional() }).optional(),
 });
 type Job = z.infer<typeof JOB>;
 
@@ -82,9 +81,10 @@ export class Load {
   private async locate(): Promise<string> {
     const { client, table, signal } = this;
     const shape = z.object({ location: z.string() });
-    const notFound = (): Error =>
-      new SyncError('BigQueryTable', [`The table ${fullName(table)} no longer exists. Run `, command('doctor'), '.']);
-    return (this.location ??= (await client.request({ path: tablePath(table), shape, signal, notFound })).location);
+    this.location ??= (await client.find({ path: tablePath(table), shape, signal }))?.location;
+    if (this.location !== undefined) return this.location;
+    const problem = `The table ${fullName(table)} no longer exists.`;
+    throw new SyncError('BigQueryTable', [`${problem} Run `, command('doctor'), '.']);
   }
 
   private async upload({ chunks }: LoadFile, figures: LoadedSlice): Promise<void> {
@@ -120,15 +120,10 @@ export class Load {
   /** Gives `undefined` if there is no such job. */
   private async awaitJob(): Promise<Job | undefined> {
     const { client, signal } = this;
-    const location = encodeURIComponent(await this.locate());
-    const path = `/bigquery/v2/projects/${this.table.project}/jobs/${this.jobId}?location=${location}`;
+    const path = `jobs/${this.jobId}?location=${encodeURIComponent(await this.locate())}`;
     for (let waitMs = POLL_MS.first; ; waitMs = Math.min(1.5 * waitMs, POLL_MS.last)) {
-      const { status, body } = await client.send(path, { signal });
-      if (status === 404) return undefined;
-      if (status !== 200) throw statusError(status, body.toString());
-      const job = JOB.safeParse(tryParse(body.toString())).data;
-      if (!job) throw unavailableError("BigQuery's reply about a load job is not what its API promises");
-      if (job.status.state === 'DONE') return job;
+      const job = await client.find({ path, shape: JOB, signal });
+      if (!job || job.status.state === 'DONE') return job;
       await sleep(waitMs, undefined, { signal });
     }
   }

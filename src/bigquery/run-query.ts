@@ -8,15 +8,14 @@ import { unavailableError } from './errors.js';
 export type Parameters = Record<string, { type: 'STRING' | 'INT64' | 'TIMESTAMP'; value: string | string[] }>;
 
 const JOB = z.object({ jobId: z.string(), location: z.string().optional() });
-const DIGITS = z.string().regex(/^\d+$/).transform(Number);
-const FINISHED = z.object({
-  jobComplete: z.literal(true),
+export const DIGITS = z.string().regex(/^\d+$/).transform(Number);
+const PROGRESS = z.object({
+  jobComplete: z.boolean(),
   jobReference: JOB,
-  totalRows: DIGITS,
+  totalRows: DIGITS.optional(),
   totalBytesBilled: DIGITS.optional(),
   totalBytesProcessed: DIGITS.default(0),
 });
-const PROGRESS = z.union([z.object({ jobComplete: z.literal(false), jobReference: JOB }), FINISHED]);
 const PAGE = z.object({
   schema: z.object({ fields: z.array(z.object({ name: z.string(), type: z.string() })) }),
   rows: z.array(z.object({ f: z.array(z.object({ v: z.string().nullable() })) })).default([]),
@@ -42,6 +41,22 @@ function resultPath({ jobId, location }: z.infer<typeof JOB>, search: Record<str
   return `queries/${encodeURIComponent(jobId)}?${text}`;
 }
 
+/** Starts a query or a statement, and waits for its end. */
+export async function awaitQuery(
+  client: BigQueryClient,
+  request: object,
+  signal?: AbortSignal,
+): Promise<z.infer<typeof PROGRESS>> {
+  const body = { ...request, useLegacySql: false, maxResults: 0 };
+  let reply = await client.request({ path: 'queries', body, shape: PROGRESS, signal });
+  // BigQuery holds each of these requests for up to ten seconds, and answers with an error if the job has failed.
+  while (!reply.jobComplete) {
+    const path = resultPath(reply.jobReference, { maxResults: '0' });
+    reply = await client.request({ path, shape: PROGRESS, signal });
+  }
+  return reply;
+}
+
 /** Runs a query of scalar columns to its end. BigQuery keeps the result for a day, and bills nothing for reading it. */
 export async function finishQuery(
   client: BigQueryClient,
@@ -50,16 +65,10 @@ export async function finishQuery(
   signal?: AbortSignal,
 ): Promise<QueryResult> {
   const queryParameters = Object.entries(parameters).map(toQueryParameter);
-  const body = { query, useLegacySql: false, parameterMode: 'NAMED', queryParameters, maxResults: 0 };
-  let reply = await client.request({ path: 'queries', body, shape: PROGRESS, signal });
-  while (!reply.jobComplete)
-    reply = await client.request({
-      path: resultPath(reply.jobReference, { maxResults: '0' }),
-      shape: PROGRESS,
-      signal,
-    });
-  // The reply that ends a wait gives only the bytes processed.
+  const reply = await awaitQuery(client, { query, parameterMode: 'NAMED', queryParameters }, signal);
   const { jobReference, totalRows, totalBytesProcessed: processed, totalBytesBilled } = reply;
+  if (totalRows === undefined) throw unavailableError('BigQuery does not say how many rows a finished query has');
+  // The reply that ends a wait gives only the bytes processed.
   const bytesBilled = totalBytesBilled ?? (processed === 0 ? 0 : Math.max(processed, MIN_BYTES_BILLED));
   return { ...jobReference, rows: totalRows, bytesBilled };
 }

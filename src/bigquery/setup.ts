@@ -4,19 +4,11 @@ import { z } from 'zod';
 import { SyncError } from '../core/errors.js';
 import { SECOND_MS } from '../core/instants.js';
 import { command } from '../core/message.js';
-import { type BigQueryClient, type TableName, tablePath } from './client.js';
+import { type BigQueryClient, type Request, type TableName, tablePath } from './client.js';
+import { awaitQuery } from './run-query.js';
+import { TABLE } from './table.js';
 
 const DATASET = z.object({ location: z.string() });
-const MEMBER = z.object({
-  type: z.string(),
-  description: z.string().optional(),
-  schema: z.object({ fields: z.array(z.object({ name: z.string() })).default([]) }).optional(),
-  view: z.object({ query: z.string() }).optional(),
-});
-const JOB = z.object({
-  jobComplete: z.boolean(),
-  jobReference: z.object({ jobId: z.string(), location: z.string().optional() }),
-});
 /** BigQuery allows a table five changes in ten seconds. */
 const RETRY_WAITS_MS = [1, 4, 10].map((seconds) => seconds * SECOND_MS);
 
@@ -28,10 +20,10 @@ export interface Existing {
   query?: string;
 }
 
-/** The role that would let a refused request pass. BigQuery names the permission, which is of less use. */
-function namingRole(error: unknown, { project, dataset }: TableName, doing: string): unknown {
+/** Throws again, with the role that would let a refused request pass. The permission that BigQuery names is of less use. */
+function failNamingRole(error: unknown, { project, dataset }: TableName, doing: string): never {
   if (!(error instanceof SyncError) || error.code !== 'BigQueryAccess' || !error.message.includes('HTTP 403'))
-    return error;
+    throw error;
   const said = error.message.split('\n').slice(1);
   const role = error.message.includes('bigquery.jobs.create')
     ? `roles/bigquery.jobUser on the project ${project}`
@@ -39,47 +31,25 @@ function namingRole(error: unknown, { project, dataset }: TableName, doing: stri
       ? `roles/bigquery.user on the project ${project}`
       : `roles/bigquery.dataEditor on the dataset ${dataset}`;
   const remedy = [`Grant ${role}, or have someone who may do this run what `, command('sql'), ' prints.'];
-  return new SyncError('BigQueryAccess', [
-    `BigQuery refused to ${doing}. `,
-    remedy,
-    ...said.map((line) => `\n${line}`),
-  ]);
+  throw new SyncError('BigQueryAccess', [`BigQuery refused to ${doing}. `, remedy, ...said.map((line) => `\n${line}`)]);
 }
 
-async function find<Shape>(
-  client: BigQueryClient,
-  name: TableName,
-  path: string,
-  shape: z.ZodType<Shape>,
-): Promise<Shape | undefined> {
-  const missing = new Error('Not found');
-  try {
-    return await client.request({ path, shape, notFound: () => missing });
-  } catch (error) {
-    if (error === missing) return undefined;
-    throw namingRole(error, name, `show the dataset ${name.dataset}`);
-  }
+function find<Shape>(client: BigQueryClient, name: TableName, request: Request<Shape>): Promise<Shape | undefined> {
+  return client
+    .find(request)
+    .catch((error: unknown) => failNamingRole(error, name, `show the dataset ${name.dataset}`));
 }
 
 /** `undefined` if there is no such dataset. */
 export async function locationOf(client: BigQueryClient, name: TableName): Promise<string | undefined> {
-  return (await find(client, name, `datasets/${name.dataset}`, DATASET))?.location;
+  return (await find(client, name, { path: `datasets/${name.dataset}`, shape: DATASET }))?.location;
 }
 
 export async function findExisting(client: BigQueryClient, name: TableName): Promise<Existing | undefined> {
-  const found = await find(client, name, tablePath(name), MEMBER);
+  const found = await find(client, name, { path: tablePath(name), shape: TABLE });
   if (!found) return undefined;
   const columns = found.schema?.fields.map((field) => field.name.toLowerCase()) ?? [];
   return { type: found.type, columns, described: Boolean(found.description), query: found.view?.query };
-}
-
-async function runOnce(client: BigQueryClient, query: string, location: string): Promise<void> {
-  let job = await client.request({ path: 'queries', body: { query, useLegacySql: false, location }, shape: JOB });
-  // BigQuery holds each of these requests for up to ten seconds, and answers with an error if the job has failed.
-  while (!job.jobComplete) {
-    const path = `queries/${encodeURIComponent(job.jobReference.jobId)}?${new URLSearchParams({ location }).toString()}`;
-    job = await client.request({ path, shape: JOB });
-  }
 }
 
 /** Runs a statement that is safe to repeat. `doing` is what it does, as in "create the view x". */
@@ -89,11 +59,11 @@ export async function runStatement(
 ): Promise<void> {
   for (let attempt = 0; ; attempt++) {
     try {
-      await runOnce(client, sql, location);
+      await awaitQuery(client, { query: sql, location });
       return;
     } catch (error) {
       const waitMs = RETRY_WAITS_MS[attempt];
-      if (!(error instanceof SyncError && error.retryable) || !waitMs) throw namingRole(error, name, doing);
+      if (!(error instanceof SyncError && error.retryable) || !waitMs) failNamingRole(error, name, doing);
       await sleep(waitMs);
     }
   }

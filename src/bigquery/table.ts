@@ -14,10 +14,13 @@ const FIELD = z.object({
   scale: z.string().optional(),
   defaultValueExpression: z.string().optional(),
 });
-const TABLE = z
+/** A table or a view, as BigQuery describes it. */
+export const TABLE = z
   .object({
     tableReference: z.object({}).optional(),
     type: z.string().default('TABLE'),
+    description: z.string().optional(),
+    view: z.object({ query: z.string() }).optional(),
     schema: z.object({ fields: z.array(FIELD).default([]) }).optional(),
     numRows: z.coerce.number().default(0),
     streamingBuffer: z.object({}).optional(),
@@ -110,11 +113,11 @@ export async function checkTable(
   definition: ObjectDefinition,
   signal?: AbortSignal,
 ): Promise<CheckedTable> {
-  const notFound = (): SyncError => {
+  const table = await client.find({ path: tablePath(name), shape: TABLE, signal });
+  if (!table) {
     const ddl = readSql(`${definition.name}_raw`, name).trim();
-    return new SyncError('BigQueryTable', `The table ${fullName(name)} does not exist. Create it with:\n\n${ddl}\n`);
-  };
-  const table = await client.request({ path: tablePath(name), shape: TABLE, signal, notFound });
+    throw new SyncError('BigQueryTable', `The table ${fullName(name)} does not exist. Create it with:\n\n${ddl}\n`);
+  }
   if (table.type !== 'TABLE') {
     throw new SyncError('BigQueryTable', `${fullName(name)} is a ${table.type}, not a table. Check BIGQUERY_TABLE.`);
   }
