@@ -35,7 +35,7 @@ export async function exportAhead({ env }: Counters, range: SearchRange): Promis
   const definition = OBJECTS.orders;
   const shopify = createShopify(loadConfig(env).shopify);
   const reader = shopify.readerOf(definition, 'graphql');
-  const exporter = new Exporter(shopify.graphql, definition.resource, shopify.secrets);
+  const exporter = new Exporter(shopify.graphql, definition.resource);
   const { slices: waiting } = await planSlices(
     [range],
     (piece) => reader.count({ ...range, from: piece.from, to: piece.to }, {}),

@@ -1,8 +1,9 @@
 import type { z } from 'zod';
 import { SyncError } from '../core/errors.js';
 import { isObject, tryParse } from '../core/json.js';
+import type { PageRequest } from '../core/reader.js';
 import { excerpt, maskEmails, maskSecrets } from '../core/redact.js';
-import type { Reply } from './http.js';
+import type { Reply } from '../http/request.js';
 
 export const ACCESS_REMEDY =
   "Give the app the scope it lacks and access to protected customer data, then update the app's installation.";
@@ -15,6 +16,30 @@ const ACCESS_REMEDIES: Record<number, string> = {
   423: 'The shop is locked. Its owner must contact Shopify support.',
   430: "Shopify took the request for a threat. Wait, and contact Shopify support about this machine's address.",
 };
+
+/** What a reader can work around, with a smaller page or by starting from the first one. */
+type Refusal = 'too-costly' | 'token-refused';
+
+export class OversizedReply extends SyncError {}
+
+export class QueryFault extends SyncError {
+  constructor(
+    code: 'ShopifyAccess' | 'ShopifyRequest',
+    /** What Shopify said against a GraphQL query, and the line of the query that it meant. */
+    readonly complaint: { said: string; line?: number; refusal?: Refusal },
+    remedy: string,
+  ) {
+    super(code, `${complaint.said} ${remedy}`);
+  }
+}
+
+/** Throws the error again, unless there is a way around it. A page of one record cannot be made smaller. */
+export function refusalOf(error: unknown, { limit }: PageRequest): Refusal {
+  const refusal =
+    error instanceof OversizedReply ? 'too-costly' : error instanceof QueryFault && error.complaint.refusal;
+  if (!refusal || (refusal === 'too-costly' && limit <= 1)) throw error;
+  return refusal;
+}
 
 export function quote(words: string, secrets: Iterable<string>): string {
   return excerpt(maskEmails(maskSecrets(words, secrets)));

@@ -45,7 +45,6 @@ export class Exporter {
   constructor(
     private readonly client: GraphqlClient,
     private readonly resource: Resource,
-    private readonly secrets: Set<string>,
   ) {}
 
   /** Gives the export's id, or null if all of the app's slots are taken. */
@@ -59,7 +58,7 @@ export class Exporter {
     const [refusal] = userErrors;
     if (refusal?.code === 'LIMIT_REACHED' || refusal?.code === 'OPERATION_IN_PROGRESS') return null;
     if (refusal) {
-      const said = quote(`${refusal.code ?? 'no code'}: ${refusal.message}`, this.secrets);
+      const said = quote(`${refusal.code ?? 'no code'}: ${refusal.message}`, this.client.session.secrets);
       throw new SyncError('ShopifyExport', `Shopify refused to start an export (${said}). Go on with --via pages.`);
     }
     if (!bulkOperation) throw malformedError('it holds no bulk operation');

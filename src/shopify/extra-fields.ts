@@ -3,9 +3,9 @@ import { SyncError } from '../core/errors.js';
 import { isObject, type JsonObject, parseExactly } from '../core/json.js';
 import { type Call, MAX_PAGE_SIZE } from '../core/reader.js';
 import { maskEmails } from '../core/redact.js';
-import { type ExtraFields, type ExtraQuery, listAlias, listCursor } from './extra-plan.js';
-import { malformedError } from './errors.js';
-import { type GraphqlClient, QueryFault, QueryRefusal } from './graphql-client.js';
+import { type ExtraQuery, listAlias, listCursor } from './extra-plan.js';
+import { malformedError, QueryFault } from './errors.js';
+import type { GraphqlClient } from './graphql-client.js';
 import { listCost, MAX_QUERY_COST } from './query-cost.js';
 import { FieldsDenied } from './withheld.js';
 
@@ -35,11 +35,11 @@ function takeLists(value: unknown, query: ExtraQuery, path: FoundList['path'] = 
 
 export async function readExtra(
   client: GraphqlClient,
-  { extraFields, omitEmail }: { extraFields?: ExtraFields; omitEmail: boolean },
   type: string,
   ids: string[],
   call: Call,
 ): Promise<{ answers: ExtraAnswer[]; warnings: string[] }> {
+  const { extraFields, omitEmail } = client.session.options;
   const query = extraFields?.queries[type];
   if (!query) return { answers: ids.map(() => ({})), warnings: [] };
   const file = extraFields.path;
@@ -66,14 +66,14 @@ export async function readExtra(
       if (!Array.isArray(nodes) || nodes.length !== some.length) throw malformedError('it holds no answer for each id');
       return nodes as unknown[];
     } catch (error) {
-      if (error instanceof QueryRefusal && error.reason === 'too-costly' && some.length > 1) {
-        const half = Math.ceil(some.length / 2);
-        return [...(await ask(some.slice(0, half))), ...(await ask(some.slice(half)))];
-      }
       if (error instanceof FieldsDenied)
         throw new SyncError(error.code, `SYNC_EXTRA_FIELDS: ${file}: ${error.message}`);
       if (!(error instanceof QueryFault)) throw error;
-      const { said, line = Infinity } = error.complaint;
+      const { said, line = Infinity, refusal } = error.complaint;
+      if (refusal === 'too-costly' && some.length > 1) {
+        const half = Math.ceil(some.length / 2);
+        return [...(await ask(some.slice(0, half))), ...(await ask(some.slice(half)))];
+      }
       const place = line <= fragments.split('\n').length ? `, line ${line}` : '';
       const remedy =
         error.code === 'ShopifyAccess' ? 'Give the app that access, or take the field out.' : 'Fix the file.';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { SyncError } from '../core/errors.js';
 import { type JsonObject, tryParse } from '../core/json.js';
-import { ACCESS_REMEDY, expect, malformedError, quote, statusError, throttledError } from './errors.js';
+import { ACCESS_REMEDY, expect, malformedError, QueryFault, quote, statusError, throttledError } from './errors.js';
 import { Bucket, type BucketReading } from './bucket.js';
 import type { Reply } from './http.js';
 import { CONNECTION, type ListPage, pagesOf } from './pages.js';
@@ -45,33 +45,6 @@ export interface Answer {
   denied: string[];
 }
 
-/** What Shopify said against a query, and the line of the query that it meant. */
-interface Complaint {
-  said: string;
-  line: number | undefined;
-}
-
-export class QueryFault extends SyncError {
-  constructor(
-    code: 'ShopifyAccess' | 'ShopifyRequest',
-    readonly complaint: Complaint,
-    remedy: string,
-  ) {
-    super(code, `${complaint.said} ${remedy}`);
-  }
-}
-
-/** A refusal that the reader can work around, with a smaller page or from the first one. */
-export class QueryRefusal extends QueryFault {
-  constructor(
-    readonly reason: 'too-costly' | 'token-refused',
-    complaint: Complaint,
-    remedy: string,
-  ) {
-    super('ShopifyRequest', complaint, remedy);
-  }
-}
-
 /** ShopifyQL has a rate limit of its own, which refills all at once, about each minute. */
 export class ReportThrottled extends SyncError {
   constructor(readonly resetInMs: number) {
@@ -80,6 +53,7 @@ export class ReportThrottled extends SyncError {
 }
 
 const LOCATIONS = z.array(z.object({ line: z.number() }));
+const QUERY_REMEDY = 'Check SHOPIFY_API_VERSION, and report it to this project.';
 const PASSING_CODES = ['INTERNAL_SERVER_ERROR', 'SERVICE_UNAVAILABLE', 'TIMEOUT'];
 
 /** An error's code. Some come without one, and then only their words and shape tell what they are. */
@@ -111,7 +85,7 @@ export class GraphqlClient {
   /** What Shopify last asked for each query. Until it has said, a query counts as the dearest possible. */
   private readonly costs = new Map<string, number>();
 
-  constructor(private readonly session: Session) {}
+  constructor(readonly session: Session) {}
 
   async query(query: string, variables: JsonObject, call: Call): Promise<Answer> {
     for (let waits = 0; waits <= THROTTLE_WAITS; waits++) {
@@ -162,11 +136,8 @@ export class GraphqlClient {
     const complaints = extensions.search?.flatMap(({ warnings }) => warnings ?? []) ?? [];
     if (complaints.length > 0) {
       const said = quote(JSON.stringify(complaints), this.session.secrets);
-      const remedy = 'Check SHOPIFY_API_VERSION, and report it to this project.';
-      throw new SyncError(
-        'ShopifyRequest',
-        `Shopify warned about the search, so it ignored the filter: ${said}. ${remedy}`,
-      );
+      const problem = `Shopify warned about the search, so it ignored the filter: ${said}.`;
+      throw new SyncError('ShopifyRequest', `${problem} ${QUERY_REMEDY}`);
     }
     if (!data) throw malformedError('it holds no data');
     return { data, reply, warnings: this.session.versionWarnings(reply), denied };
@@ -176,15 +147,12 @@ export class GraphqlClient {
     const { message } = error;
     const code = codeOf(error);
     const said = `Shopify answered with a GraphQL error (${quote(`${code ?? 'no code'}: ${message}`, this.session.secrets)}).`;
-    const remedy = 'Check SHOPIFY_API_VERSION, and report it to this project.';
-    const complaint = { said, line: LOCATIONS.safeParse(error.locations).data?.[0]?.line };
-    if (code === 'ACCESS_DENIED') return new QueryFault('ShopifyAccess', complaint, ACCESS_REMEDY);
-    if (code === 'MAX_COST_EXCEEDED') return new QueryRefusal('too-costly', complaint, remedy);
-    const unavailable = new SyncError('ShopifyUnavailable', `${said} If it lasts, check Shopify's status.`);
-    if (code && PASSING_CODES.includes(code)) return unavailable;
+    const line = LOCATIONS.safeParse(error.locations).data?.[0]?.line;
+    if (code === 'ACCESS_DENIED') return new QueryFault('ShopifyAccess', { said, line }, ACCESS_REMEDY);
     // Shopify gives a refused cursor no code of its own.
-    if (/cursor/i.test(message)) return new QueryRefusal('token-refused', complaint, remedy);
-    if (!code) return unavailable;
-    return new QueryFault('ShopifyRequest', complaint, remedy);
+    const refusal = code === 'MAX_COST_EXCEEDED' ? 'too-costly' : /cursor/i.test(message) ? 'token-refused' : undefined;
+    if (code ? PASSING_CODES.includes(code) : !refusal)
+      return new SyncError('ShopifyUnavailable', `${said} If it lasts, check Shopify's status.`);
+    return new QueryFault('ShopifyRequest', { said, line, refusal }, QUERY_REMEDY);
   }
 }

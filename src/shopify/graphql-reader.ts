@@ -7,11 +7,10 @@ import type { ObjectDefinition, Resource } from '../objects/model/definition.js'
 import { localId } from '../objects/model/ids.js';
 import { graphqlSelection, type NodeSelection } from '../objects/model/selection.js';
 import { connectionText, nodeText, withWholeLists } from './child-lists.js';
-import { expect } from './errors.js';
-import { type Answer, type GraphqlClient, QueryRefusal } from './graphql-client.js';
-import { OversizedReply } from './http.js';
+import { expect, refusalOf } from './errors.js';
+import type { Answer, GraphqlClient } from './graphql-client.js';
 import { CONNECTION, JSON_OBJECT, type ListPage } from './pages.js';
-import { clockOf, type Session } from './session.js';
+import { clockOf } from './session.js';
 import { isFromRestOfDay, partialDays } from './whole-days.js';
 import { absentColumns, columnsOf, readAllowed, withheldWarnings } from './withheld.js';
 
@@ -27,7 +26,7 @@ export function searchOf({ from, to }: SearchRange, field: string, { search }: R
   return `${field}:>='${from}' AND ${field}:<='${to}'${search ? ` AND ${search}` : ''}`;
 }
 
-export function createGraphqlReader(session: Session, client: GraphqlClient, definition: ObjectDefinition): Reader {
+export function createGraphqlReader(client: GraphqlClient, definition: ObjectDefinition): Reader {
   const { name, type, pageSize, createdFilter = 'created_at' } = definition.resource;
 
   async function lookUp(ids: string[], fields: string, call: Call): Promise<Listed> {
@@ -59,7 +58,7 @@ export function createGraphqlReader(session: Session, client: GraphqlClient, def
 
   async function readPage(request: PageRequest, call: Call): Promise<RawPage> {
     const { scopes, columns = [] } = request;
-    const { omitEmail, apiVersion } = session.options;
+    const { omitEmail, apiVersion } = client.session.options;
     const visibility = { scopes, columns, omitEmail, apiVersion };
     const [{ wanted, items, next, reply, warnings, denied }, unasked] = await readAllowed(
       definition,
@@ -76,13 +75,8 @@ export function createGraphqlReader(session: Session, client: GraphqlClient, def
       const record = await withWholeLists(client, type, node, wanted, call);
       records.push(definition.filter?.decide(record, 'graphql') ?? record);
     }
-    const withheld = [
-      ...new Set([
-        ...unasked,
-        ...columnsOf(denied, definition, 'graphql', visibility),
-        ...absentColumns(records, definition, 'graphql', visibility),
-      ]),
-    ];
+    const refused = [...unasked, ...columnsOf(denied, definition, 'graphql', visibility)];
+    const withheld = [...new Set([...refused, ...absentColumns(records, definition, 'graphql', visibility)])];
     return {
       api: 'graphql',
       body: Buffer.from(JSON.stringify({ [name]: records })),
@@ -113,16 +107,7 @@ export function createGraphqlReader(session: Session, client: GraphqlClient, def
       return { count, concurrency: 2 + Math.ceil(4 * pagesPerSecond), recordsPerSecond: pageSize * pagesPerSecond };
     },
 
-    async page(request, call) {
-      try {
-        return await readPage(request, call);
-      } catch (error) {
-        if (error instanceof QueryRefusal && (error.reason === 'token-refused' || request.limit > 1))
-          return error.reason;
-        if (error instanceof OversizedReply && request.limit > 1) return 'too-costly';
-        throw error;
-      }
-    },
+    page: (request, call) => readPage(request, call).catch((error: unknown) => refusalOf(error, request)),
 
     async existing(ids, call) {
       const { items } = await lookUp(ids, 'id', call);

@@ -2,17 +2,11 @@ import { SyncError } from '../core/errors.js';
 import { sendRequest, MEGABYTE, NoReply, type Reply, ReplyTooLarge, type Request } from '../http/request.js';
 import { MINUTE_MS } from '../core/instants.js';
 import type { Network } from '../core/network.js';
+import { OversizedReply } from './errors.js';
 
 export type { Reply, Request };
 
 const MAX_REPLY_BYTES = 32 * MEGABYTE;
-
-/** A reader answers this by asking for a smaller page. */
-export class OversizedReply extends SyncError {
-  constructor(message: string) {
-    super('ShopifyUnavailable', message);
-  }
-}
 
 export async function send(url: URL, request: Request, { proxy, deadlineMs = MINUTE_MS }: Network): Promise<Reply> {
   try {
@@ -21,7 +15,8 @@ export async function send(url: URL, request: Request, { proxy, deadlineMs = MIN
     if (!(error instanceof NoReply)) throw error;
     const remedy = "If it lasts, check the network and Shopify's status.";
     const message = `No whole reply came from Shopify at ${url.host} (${error.message}). ${remedy}`;
-    throw error instanceof ReplyTooLarge ? new OversizedReply(message) : new SyncError('ShopifyUnavailable', message);
+    const Fault = error instanceof ReplyTooLarge ? OversizedReply : SyncError;
+    throw new Fault('ShopifyUnavailable', message);
   }
 }
 

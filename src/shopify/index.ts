@@ -30,7 +30,7 @@ export function createShopify(options: ShopifyOptions, onThrottle: () => void = 
   const session = new Session(options, onThrottle);
   const rest = new RestClient(session);
   const graphql = new GraphqlClient(session);
-  const supplements = new Supplements(graphql, options);
+  const supplements = new Supplements(graphql);
   return {
     graphql,
     supplements,
@@ -41,7 +41,7 @@ export function createShopify(options: ShopifyOptions, onThrottle: () => void = 
       supplements.addTo(
         api === 'rest' && definition.onRest
           ? createRestReader(rest, definition)
-          : createGraphqlReader(session, graphql, definition),
+          : createGraphqlReader(graphql, definition),
         definition,
       ),
   };

@@ -3,8 +3,8 @@ import { isObject, type JsonObject, parseExactly, stringifyExactly } from '../co
 import { idOf, versionOf } from '../objects/model/cells.js';
 import type { ObjectDefinition } from '../objects/model/definition.js';
 import { restFields, restParts } from '../objects/model/selection.js';
-import { malformedError, statusError } from './errors.js';
-import { OversizedReply, type Reply } from './http.js';
+import { malformedError, refusalOf, statusError } from './errors.js';
+import type { Reply } from './http.js';
 import { type Call, MAX_PAGE_SIZE, type PageRequest, type RawPage, type Reader } from '../core/reader.js';
 import { type Query, readBucket, type RestClient } from './rest-client.js';
 import { clockOf } from './session.js';
@@ -60,19 +60,15 @@ export function createRestReader(client: RestClient, definition: ObjectDefinitio
     if (token !== null && reply.status === 400) return 'token-refused';
     const { items: records, next } = client.pageIn(reply, name);
     const withheld = [...new Set([...unasked, ...absentColumns(records, definition, 'rest', visibility)])];
-    const warnings = [
-      ...session.versionWarnings(reply),
-      ...withheldWarnings(unasked.length > 0 ? withheld : surelyWithheld(withheld, definition), definition),
-    ];
-    const versions = records.map((record) => versionOf(record, definition, 'rest'));
+    const certain = unasked.length > 0 ? withheld : surelyWithheld(withheld, definition);
     return {
       api: 'rest',
       body: omitEmail ? withOnlyParts(reply, name, restParts(definition, visibility)) : reply.body,
-      versions,
+      versions: records.map((record) => versionOf(record, definition, 'rest')),
       nowMs: clockOf(reply),
       next,
       withheld,
-      warnings,
+      warnings: [...session.versionWarnings(reply), ...withheldWarnings(certain, definition)],
     };
   }
 
@@ -92,14 +88,7 @@ export function createRestReader(client: RestClient, definition: ObjectDefinitio
       };
     },
 
-    async page(request, call) {
-      try {
-        return await readPage(request, call);
-      } catch (error) {
-        if (error instanceof OversizedReply && request.limit > 1) return 'too-costly';
-        throw error;
-      }
-    },
+    page: (request, call) => readPage(request, call).catch((error: unknown) => refusalOf(error, request)),
 
     async existing(ids, call) {
       const found: string[] = [];

@@ -8,27 +8,24 @@ import type { ObjectDefinition, Source } from '../objects/model/definition.js';
 import { expect } from './errors.js';
 import { readExtra } from './extra-fields.js';
 import type { GraphqlClient } from './graphql-client.js';
-import type { ShopifyOptions } from './session.js';
 
 const SHOP = z.object({ shop: z.object({ ianaTimezone: z.string().min(1) }) });
 
 export class Supplements {
   private timeZone?: { name: string; untilMs: number };
 
-  constructor(
-    private readonly client: GraphqlClient,
-    private readonly options: ShopifyOptions,
-  ) {}
+  constructor(private readonly client: GraphqlClient) {}
 
   /** Those that these columns call for. Where there is none, nothing is asked. */
   private needed(
     { columns: declared, resource }: ObjectDefinition,
     columns: string[],
   ): NonNullable<Source['supplement']>[] {
+    const { extraFields } = this.client.session.options;
     return Object.entries(declared)
       .filter(([name, { need }]) => need !== 'optional' || columns.includes(name))
       .flatMap(([, { graphql }]) => graphql?.supplement ?? [])
-      .filter((supplement) => supplement !== 'extra' || this.options.extraFields?.queries[resource.type]);
+      .filter((supplement) => supplement !== 'extra' || extraFields?.queries[resource.type]);
   }
 
   /** For each id, the keys to add to its record before it is mapped. */
@@ -41,7 +38,7 @@ export class Supplements {
     const needed = this.needed(definition, columns);
     const shared = needed.includes('timeZone') ? { timeZone: await this.readTimeZone(call) } : {};
     const extra = needed.includes('extra')
-      ? await readExtra(this.client, this.options, definition.resource.type, ids, call)
+      ? await readExtra(this.client, definition.resource.type, ids, call)
       : undefined;
     return {
       additions: ids.map((_, index) => ({ ...shared, ...extra?.answers[index] })),

@@ -28,7 +28,7 @@ const MAX_WAIT_MS = 15 * MINUTE_MS;
 
 export async function runExport(options: ShopifyOptions) {
   const shopify = createShopify(options);
-  const exporter = new Exporter(shopify.graphql, OBJECTS.orders.resource, shopify.secrets);
+  const exporter = new Exporter(shopify.graphql, OBJECTS.orders.resource);
   const { nowMs } = await shopify.readerOf(OBJECTS.orders).grant({});
   const range = { field: 'updated_at', from: iso(nowMs - 30 * DAY_MS), to: iso(nowMs - MINUTE_MS) } as const;
   const label = [randomUUID()];

@@ -111,7 +111,7 @@ describe("Shopify's real schema", () => {
     await subscriptions.apply(await subscriptions.plan(undefined, [route], {}), {});
 
     for (const definition of Object.values(OBJECTS)) {
-      const exporter = new Exporter(client.graphql, definition.resource, client.secrets);
+      const exporter = new Exporter(client.graphql, definition.resource);
       const range = { field: 'updated_at', from: '2020-01-01T00:00:00Z', to: '2090-01-01T00:00:00Z' } as const;
       const visibility = { scopes: shopify.options.scopes, columns: Object.keys(definition.columns), omitEmail: false };
       const id = await exporter.start(['label'], range, graphqlSelection(definition, visibility), {});

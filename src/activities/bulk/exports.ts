@@ -21,7 +21,7 @@ const WATCH_MS = MINUTE_MS;
 const SAMPLE_SIZE = 50;
 
 export function exporterOf({ shopify }: Shop, job: Job): Exporter {
-  return new Exporter(shopify.graphql, definitionOf(job).resource, shopify.secrets);
+  return new Exporter(shopify.graphql, definitionOf(job).resource);
 }
 
 export function exportSelection(shop: Shop, job: Job, { withheld }: ExportOrder): NodeSelection {
