@@ -30,9 +30,9 @@ export function parseExactly(text: string): unknown {
 }
 
 /** The parser's own message quotes the text, which must not reach an error. So bad JSON gives `undefined`. */
-export function tryParse(text: string): unknown {
+export function tryParse(text: string, parse: (text: string) => unknown = JSON.parse): unknown {
   try {
-    return JSON.parse(text);
+    return parse(text);
   } catch {
     return undefined;
   }
@@ -45,4 +45,9 @@ export function digitsOf(value: unknown): string | undefined {
 
 export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value) && digitsOf(value) === undefined;
+}
+
+/** What lies under these keys, one inside the other, or `undefined` if any step is missing. */
+export function valueAt(value: unknown, keys: string[]): unknown {
+  return keys.reduce((outer, key) => (isObject(outer) ? outer[key] : undefined), value);
 }

@@ -1,6 +1,6 @@
 import LinkHeader from 'http-link-header';
 import { z } from 'zod';
-import { tryParse } from '../core/json.js';
+import { tryParse, valueAt } from '../core/json.js';
 import { type Call, MAX_PAGE_SIZE } from '../core/reader.js';
 import { Bucket, type BucketReading } from './bucket.js';
 import { expect, malformedError, statusError } from './errors.js';
@@ -54,7 +54,7 @@ export class RestClient {
     // In quotes, an id is not rounded.
     const parsed = tryParse(reply.body.toString().replace(/("(?:subject_)?id")\s*:\s*(\d+)(?=\s*[,}])/g, '$1:"$2"'));
     if (parsed === undefined) throw malformedError('it is not whole JSON');
-    return expect(shape, JSON_OBJECT.safeParse(parsed).data?.[key], key);
+    return expect(shape, valueAt(parsed, [key]), key);
   }
 
   pageIn(reply: Reply, name: string): ListPage {

@@ -1,7 +1,7 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import type { ChangeNotice, Topic } from '../core/live/notices.js';
 import { SECOND_MS } from '../core/instants.js';
-import { isObject, parseExactly } from '../core/json.js';
+import { parseExactly, tryParse, valueAt } from '../core/json.js';
 import { fitsInt64, idText, localId } from '../objects/model/ids.js';
 
 /** One delivery, by HTTPS or Pub/Sub. The signature covers the body alone, so none of the rest can be trusted. */
@@ -34,26 +34,16 @@ export function isSigned({ signature, body }: Webhook, secrets: string[]): boole
   });
 }
 
-function parseBody(body: Buffer): unknown {
-  try {
-    return parseExactly(body.toString());
-  } catch {
-    return undefined;
-  }
-}
-
 /** Gives `null` for a body that names no record. Nothing else of the body is kept. */
 export function noticeOf({ body }: Webhook, { idPath, deletes }: Topic): ChangeNotice | null {
-  const content = parseBody(body);
-  const at = (path: string): unknown =>
-    path.split('.').reduce((value, key) => (isObject(value) ? value[key] : undefined), content);
-  const given = at(idPath);
+  const content = tryParse(body.toString(), parseExactly);
+  const given = valueAt(content, idPath.split('.'));
   const id = idText(typeof given === 'string' ? localId(given) : given);
   // The table cannot hold a record with another id. The scheduled sync reports it.
   if (id === undefined || !fitsInt64(id)) return null;
   if (deletes) return { id, deleted: true };
   // The time of a refund or of a payment says nothing certain of its order's.
-  const updatedAt = idPath === 'id' ? at('updated_at') : undefined;
+  const updatedAt = idPath === 'id' ? valueAt(content, ['updated_at']) : undefined;
   const updatedAtMs = typeof updatedAt === 'string' ? Date.parse(updatedAt) : NaN;
   return { id, version: updatedAtMs > 0 ? Math.floor(updatedAtMs / SECOND_MS) : 0 };
 }

@@ -3,8 +3,8 @@
 import { SyncError } from '../core/errors.js';
 import { isObject, type JsonObject } from '../core/json.js';
 import type { Api } from '../core/reader.js';
-import type { Column, ObjectDefinition, Visibility } from '../objects/model/definition.js';
-import { isAskedFor, rowColumns } from '../objects/model/selection.js';
+import type { ObjectDefinition, Visibility } from '../objects/model/definition.js';
+import { askedColumns } from '../objects/model/selection.js';
 
 const PROTECTED_FIELDS = new Set([
   ...['email', 'defaultEmailAddress', 'emailAddress', 'phone', 'defaultPhoneNumber', 'phoneNumber'],
@@ -43,10 +43,6 @@ export function costsOnlyItsField(data: unknown, path?: Path | null): boolean {
     if (value === null || value === undefined) return PROTECTED_FIELDS.has(String(key));
   }
   return false;
-}
-
-function askedColumns(definition: ObjectDefinition, visibility: Visibility): [string, Column][] {
-  return rowColumns(definition, visibility).filter(([, column]) => isAskedFor(column, visibility));
 }
 
 /** The columns that are read from any of these fields. */
@@ -98,7 +94,7 @@ export async function readAllowed<Result>(
 }
 
 const REMEDY = 'Give the app protected customer data at level 2';
-export const EMAIL_WARNING = `Shopify withholds emails, so they are NULL. ${REMEDY}, or set SYNC_OMIT_EMAIL.`;
+const EMAIL_WARNING = `Shopify withholds emails, so they are NULL. ${REMEDY}, or set SYNC_OMIT_EMAIL.`;
 
 /** REST also leaves out the address of an order that has none, so that alone is no cause to warn. */
 export function surelyWithheld(columns: string[], definition: ObjectDefinition): string[] {

@@ -1,5 +1,5 @@
 // The helpers with which an object declares its columns.
-import { isObject, type JsonObject } from '../../core/json.js';
+import { type JsonObject, valueAt } from '../../core/json.js';
 import type { ChildList, Column, ColumnType, Source } from './definition.js';
 import { type Money, restAmount } from './graphql-values.js';
 import { localId } from './ids.js';
@@ -29,13 +29,26 @@ export function versionColumns(
   };
 }
 
+/** A value inside an object, by its dotted path. Any step may be null or absent. GraphQL needs the `selection`. */
+export function nested(
+  path: string,
+  selection = path.replace(/\..*/, ''),
+  convert?: (value: never) => unknown,
+): Source {
+  const keys = path.split('.');
+  return {
+    field: path,
+    ask: () => [selection],
+    read: (record) => {
+      const value = valueAt(record, keys) ?? null;
+      return value === null || !convert ? value : convert(value as never);
+    },
+  };
+}
+
 /** A top-level field. It may be null or absent, and otherwise passes through `convert`. */
 export function field(name: string, convert?: (value: never) => unknown, selection = name): Source {
-  return {
-    field: name,
-    ask: () => [selection],
-    read: ({ [name]: value = null }) => (value === null || !convert ? value : convert(value as never)),
-  };
+  return nested(name, selection, convert);
 }
 
 /** A field that may be null, but must be there. */
@@ -72,31 +85,11 @@ export function shopMoney(name: string, kind: (name: string) => Source = field):
   };
 }
 
-function valueAt(record: JsonObject, path: string): unknown {
-  return path.split('.').reduce<unknown>((part, key) => (isObject(part) ? part[key] : undefined), record) ?? null;
-}
-
-/** A value inside an object, by its dotted path. Any step may be null or absent. GraphQL needs the `selection`. */
-export function nested(
-  path: string,
-  selection = path.replace(/\..*/, ''),
-  convert?: (value: never) => unknown,
-): Source {
-  return {
-    field: path,
-    ask: () => [selection],
-    read: (record) => {
-      const value = valueAt(record, path);
-      return value === null || !convert ? value : convert(value as never);
-    },
-  };
-}
-
 /** The first of these dotted paths that holds text which is not blank. */
 export function firstText(ask: Source['ask'], ...paths: [string, ...string[]]): Source {
   const isBlank = (value: unknown): boolean => typeof value === 'string' && value.trim() === '';
   const read = (record: JsonObject): unknown =>
-    paths.map((path) => valueAt(record, path) ?? '').find((value) => !isBlank(value)) ?? null;
+    paths.map((path) => valueAt(record, path.split('.')) ?? '').find((value) => !isBlank(value)) ?? null;
   return { field: paths[0], ask, read };
 }
 

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import type { RejectedIds } from '../../core/rejected.js';
-import { partsOf, SyncError } from '../../core/errors.js';
+import { type ErrorCode, partsOf, SyncError } from '../../core/errors.js';
 import { earlier } from '../../core/instants.js';
 import { type JsonObject, parseExactly } from '../../core/json.js';
 import type { Api } from '../../core/reader.js';
@@ -40,6 +40,11 @@ export interface RecordMapper {
 
 const PLAIN: Visibility = { scopes: [], columns: [], omitEmail: false };
 
+/** The failure for one record that cannot be delivered, with the command that skips it. */
+function recordError(code: ErrorCode, definition: ObjectDefinition, id: string, problem: string): SyncError {
+  return new SyncError(code, [`${problem}. `, skipRemedy(definition, id)], [{ culprits: [id] } satisfies RejectedIds]);
+}
+
 function readOrUndefined(source: Source, record: JsonObject): unknown {
   try {
     return source.read(record);
@@ -60,10 +65,8 @@ export function createMapper(origin: Origin): RecordMapper {
   const idSource = cells.find(({ name }) => name === idColumn)?.source;
   const recordId = (record: JsonObject): string => idOf(idSource?.read(record), definition);
 
-  function unmappable(id: string, fault: string): SyncError {
-    const message = [`Cannot map ${singular} ${id}: ${fault}. `, skipRemedy(definition, id)];
-    return new SyncError('UnmappableRecord', message, [{ culprits: [id] } satisfies RejectedIds]);
-  }
+  const unmappable = (id: string, fault: string): SyncError =>
+    recordError('UnmappableRecord', definition, id, `Cannot map ${singular} ${id}: ${fault}`);
 
   function map(record: JsonObject): MappedRecord {
     const id = recordId(record);
@@ -95,12 +98,8 @@ export function createMapper(origin: Origin): RecordMapper {
 }
 
 export function tooLargeError(definition: ObjectDefinition, id: string, limit: string): SyncError {
-  const problem = `Cannot deliver ${definition.singular} ${id}: it is over ${limit}.`;
-  return new SyncError(
-    'RecordTooLarge',
-    [`${problem} `, skipRemedy(definition, id)],
-    [{ culprits: [id] } satisfies RejectedIds],
-  );
+  const problem = `Cannot deliver ${definition.singular} ${id}: it is over ${limit}`;
+  return recordError('RecordTooLarge', definition, id, problem);
 }
 
 export interface PageOrigin extends Origin {

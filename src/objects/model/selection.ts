@@ -24,9 +24,12 @@ export function isAskedFor({ role, scope }: Column, { scopes, omitEmail }: Visib
   return !omitted && (scope === undefined || scopes.includes(scope));
 }
 
+export function askedColumns(definition: ObjectDefinition, visibility: Visibility): [string, Column][] {
+  return rowColumns(definition, visibility).filter(([, column]) => isAskedFor(column, visibility));
+}
+
 function fieldsOf(definition: ObjectDefinition, api: Api, visibility: Visibility): Field[] {
-  const asked = rowColumns(definition, visibility).filter(([, column]) => isAskedFor(column, visibility));
-  const fields = asked.flatMap(([, column]) => column[api]?.ask(visibility) ?? []);
+  const fields = askedColumns(definition, visibility).flatMap(([, column]) => column[api]?.ask(visibility) ?? []);
   return [...new Set([...fields, ...(definition.filter?.ask(api) ?? [])])];
 }
 
@@ -46,9 +49,9 @@ export function restFields(definition: ObjectDefinition, visibility: Visibility)
 /** For each object in a REST record of which only parts are read, such as an address, the keys of those parts. */
 export function restParts(definition: ObjectDefinition, visibility: Visibility): Map<string, string[]> {
   const parts = new Map<string, string[]>();
-  for (const [, column] of rowColumns(definition, visibility)) {
+  for (const [, column] of askedColumns(definition, visibility)) {
     const [key = '', part] = column.rest?.field.split('.') ?? [];
-    if (part && isAskedFor(column, visibility)) parts.set(key, [...(parts.get(key) ?? []), part]);
+    if (part) parts.set(key, [...(parts.get(key) ?? []), part]);
   }
   return parts;
 }
