@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { SyncError } from '../core/errors.js';
 import { iso } from '../core/instants.js';
-import { type ColumnType, columnTypes, type ObjectDefinition } from '../objects/model/definition.js';
+import { type ColumnType, type ObjectDefinition } from '../objects/model/definition.js';
 import { type BigQueryClient, fullName, type TableName, tablePath } from './client.js';
 import { readSql } from './sql-files.js';
 import { expiryWarnings, partitionRiskOf, TABLE_OPTIONS } from './table-risks.js';
@@ -62,34 +62,28 @@ function isOwnColumn(field: Field, { columns }: ObjectDefinition): boolean {
   return !column || (column.need === 'optional' && (!holds(field, column.type) || field.mode === 'REQUIRED'));
 }
 
-/** Each way in which the schema would refuse or distort a row, with the changes that fix it. */
-function findFaults(fields: Map<string, Field>, definition: ObjectDefinition): { fault: string; changes: string[] }[] {
-  const types = columnTypes(definition);
-  const neverNull = [
-    definition.idColumn,
-    'created_at',
-    'updated_at',
-    'synced_at',
-    'shop',
-    ...Object.keys(types).filter((name) => definition.columns[name]?.whenDeleted !== undefined),
-  ];
-  const faults = Object.entries(types).flatMap(([name, type]) => {
+/** A way in which the schema would refuse or distort a row, with the changes that fix it. */
+interface Fault {
+  fault: string;
+  changes: string[];
+}
+
+function findFaults(fields: Map<string, Field>, definition: ObjectDefinition): Fault[] {
+  const { columns, idColumn } = definition;
+  const neverNull = [idColumn, 'created_at', 'updated_at', 'synced_at', 'shop'];
+  const faults: Fault[] = [];
+  for (const [name, { type, need }] of Object.entries(columns)) {
     const field = fields.get(name);
     const add = `ADD COLUMN ${name} ${type}`;
-    if (!field)
-      return definition.columns[name]?.need === 'required' ? [{ fault: `${name} is missing`, changes: [add] }] : [];
-    if (holds(field, type) || isOwnColumn(field, definition)) return [];
-    return [
-      {
-        fault: `${name} is ${describeType(field)}, not ${type}`,
-        changes: [`RENAME COLUMN ${name} TO ${name}_old`, add],
-      },
-    ];
-  });
+    if (!field && need === 'required') faults.push({ fault: `${name} is missing`, changes: [add] });
+    if (!field || holds(field, type) || isOwnColumn(field, definition)) continue;
+    const changes = [`RENAME COLUMN ${name} TO ${name}_old`, add];
+    faults.push({ fault: `${name} is ${describeType(field)}, not ${type}`, changes });
+  }
   for (const [name, field] of fields) {
     const filled = isOwnColumn(field, definition)
       ? field.defaultValueExpression !== undefined
-      : neverNull.includes(name);
+      : neverNull.includes(name) || columns[name]?.whenDeleted !== undefined;
     if (field.mode === 'REQUIRED' && !filled) {
       faults.unshift({ fault: `${name} must allow NULL`, changes: [`ALTER COLUMN ${name} DROP NOT NULL`] });
     }
@@ -98,7 +92,8 @@ function findFaults(fields: Map<string, Field>, definition: ObjectDefinition): {
 }
 
 /** One statement for each kind of change, since BigQuery allows a table five updates in ten seconds. */
-function repairSql(changes: string[], name: TableName): string {
+function repairSql(faults: Fault[], name: TableName): string {
+  const changes = faults.flatMap((fault) => fault.changes);
   return ['ALTER', 'RENAME', 'ADD']
     .map((kind) => changes.filter((change) => change.startsWith(kind)))
     .filter((alike) => alike.length > 0)
@@ -124,12 +119,8 @@ export async function checkTable(
   const fields = new Map(table.schema?.fields.map((field) => [field.name.toLowerCase(), field]));
   const faults = findFaults(fields, definition);
   if (faults.length > 0) {
-    const sql = repairSql(
-      faults.flatMap(({ changes }) => changes),
-      name,
-    );
-    const list = faults.map(({ fault }) => fault).join('; ');
-    throw new SyncError('BigQueryTable', `The table ${fullName(name)} does not fit: ${list}. Fix it with:\n\n${sql}\n`);
+    const problem = `The table ${fullName(name)} does not fit: ${faults.map(({ fault }) => fault).join('; ')}.`;
+    throw new SyncError('BigQueryTable', `${problem} Fix it with:\n\n${repairSql(faults, name)}\n`);
   }
   const others = [...fields].filter(([, field]) => isOwnColumn(field, definition)).map(([column]) => column);
   return {
