@@ -1,13 +1,9 @@
 import type { z } from 'zod';
-import { sendRequest, MEGABYTE, NoReply, type Reply, type Request as HttpRequest } from '../http/request.js';
-import { MINUTE_MS } from '../core/instants.js';
+import { NoReply, type Reply, type Request as HttpRequest } from '../http/request.js';
 import { tryParse } from '../core/json.js';
 import { isLoopback } from '../core/network.js';
-import { GoogleCredentials, type GoogleOptions } from './credentials.js';
+import { GoogleCredentials, type GoogleOptions, sendToGoogle } from './credentials.js';
 import { statusError, unavailableError } from './errors.js';
-
-/** BigQuery cuts a query's result into pages of at most 20 MB. */
-const MAX_REPLY_BYTES = 32 * MEGABYTE;
 
 export interface TableName {
   project: string;
@@ -73,22 +69,14 @@ export class BigQueryClient {
     });
   }
 
-  /** Any authorised request below the origin. After a 401 it is sent once more, so its body must not be a stream. */
-  async send(path: string, request: HttpRequest): Promise<Reply> {
-    const reply = await this.sendOnce(path, request);
-    if (reply.status !== 401 || !this.credentials) return reply;
-    this.credentials.forget();
-    return this.sendOnce(path, request);
-  }
-
-  private async sendOnce(path: string, request: HttpRequest): Promise<Reply> {
-    const { proxy, deadlineMs = 2 * MINUTE_MS } = this.options;
-    const headers = { ...request.headers, ...(await this.credentials?.headers()) };
-    try {
-      const limits = { proxy, deadlineMs, maxBytes: MAX_REPLY_BYTES };
-      return await sendRequest(new URL(this.origin + path), { ...request, headers }, limits);
-    } catch (error) {
-      throw error instanceof NoReply ? unavailableError(`No whole reply came from BigQuery (${error.message})`) : error;
-    }
+  /** Any authorised request below the origin. */
+  send(path: string, request: HttpRequest): Promise<Reply> {
+    return sendToGoogle(new URL(this.origin + path), request, this.options, this.credentials).catch(
+      (error: unknown) => {
+        throw error instanceof NoReply
+          ? unavailableError(`No whole reply came from BigQuery (${error.message})`)
+          : error;
+      },
+    );
   }
 }

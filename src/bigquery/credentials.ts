@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { BigQuery, type BigQueryOptions } from '@google-cloud/bigquery';
 import { type AuthClient, gaxios } from 'google-auth-library';
 import { messageOf, SyncError } from '../core/errors.js';
-import { sendRequest, MEGABYTE, NoReply, type Request } from '../http/request.js';
+import { sendRequest, MEGABYTE, NoReply, type Reply, type Request } from '../http/request.js';
 import { MINUTE_MS, SECOND_MS } from '../core/instants.js';
 import type { Network } from '../core/network.js';
 import { credentialsError, unavailableError } from './errors.js';
@@ -17,6 +17,9 @@ export interface GoogleOptions extends Network {
   /** GOOGLE_CLOUD_QUOTA_PROJECT */
   quotaProject?: string;
 }
+
+/** BigQuery cuts a query's result into pages of at most 20 MB. */
+const MAX_REPLY_BYTES = 32 * MEGABYTE;
 
 /** Impersonation and workload identity get their tokens through an inner client, which no option reaches. */
 interface TokenFetcher {
@@ -111,4 +114,19 @@ export class GoogleCredentials {
     const type = reply.headers['content-type'] ?? 'text/plain';
     return new Response(reply.body.toString(), { status: reply.status, headers: { 'content-type': type } });
   };
+}
+
+/** One request to an API of Google. After a 401 it is sent once more, so its body must not be a stream. */
+export async function sendToGoogle(
+  url: URL,
+  request: Request,
+  { proxy, deadlineMs = 2 * MINUTE_MS }: Network,
+  credentials?: GoogleCredentials,
+): Promise<Reply> {
+  for (let isRepeat = false; ; isRepeat = true) {
+    const headers = { ...request.headers, ...(await credentials?.headers()) };
+    const reply = await sendRequest(url, { ...request, headers }, { proxy, deadlineMs, maxBytes: MAX_REPLY_BYTES });
+    if (reply.status !== 401 || !credentials || isRepeat) return reply;
+    credentials.forget();
+  }
 }

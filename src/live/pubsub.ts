@@ -1,8 +1,7 @@
 import { z } from 'zod';
-import { GoogleCredentials, type GoogleOptions } from '../bigquery/credentials.js';
+import { GoogleCredentials, type GoogleOptions, sendToGoogle } from '../bigquery/credentials.js';
 import type { PubSubOptions } from '../config/live.js';
-import { sendRequest, MEGABYTE, NoReply } from '../http/request.js';
-import { MINUTE_MS } from '../core/instants.js';
+import { NoReply } from '../http/request.js';
 import { tryParse } from '../core/json.js';
 import { isLoopback } from '../core/network.js';
 import { type Webhook, webhookOf } from '../shopify/webhook.js';
@@ -58,24 +57,15 @@ export class PubSub {
     signal?: AbortSignal,
   ): Promise<Shape> {
     const { origin, subscription } = this.options;
-    const { proxy, deadlineMs = 2 * MINUTE_MS } = this.google;
-    const request = {
-      method: json ? 'POST' : 'GET',
-      headers: await this.credentials?.headers(),
-      json,
-      signal,
-    } as const;
-    const limits = { proxy, deadlineMs, maxBytes: 32 * MEGABYTE };
-    const { status, body } = await sendRequest(new URL(`${origin}/v1/${subscription}${verb}`), request, limits).catch(
-      (error: unknown) => {
-        throw error instanceof NoReply ? new Error(`No whole reply came from Pub/Sub (${error.message}).`) : error;
-      },
-    );
+    const url = new URL(`${origin}/v1/${subscription}${verb}`);
+    const request = { method: json ? 'POST' : 'GET', json, signal } as const;
+    const { status, body } = await sendToGoogle(url, request, this.google, this.credentials).catch((error: unknown) => {
+      throw error instanceof NoReply ? new Error(`No whole reply came from Pub/Sub (${error.message}).`) : error;
+    });
     // A pull that times out with no message can end like this.
     if (status === 504 && verb === ':pull') return shape.parse({});
     const reply = shape.safeParse(tryParse(body.toString()));
     if (status === 200 && reply.success) return reply.data;
-    if (status === 401) this.credentials?.forget();
     const remedy = REMEDIES[status] ?? "If it lasts, check Google Cloud's status.";
     throw new Error(`Pub/Sub gave no usable answer for ${subscription} (HTTP ${status}). ${remedy}`);
   }
