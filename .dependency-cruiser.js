@@ -1,6 +1,6 @@
 // Imports point down this list, type imports included. docs/development/architecture.md says what each place holds.
 const LAYERS = [
-  ['cli.ts', 'commands/', 'live/', 'worker.ts', 'schedule.ts'],
+  ['cli.ts', 'commands/', 'live/', 'worker.ts', 'chores.ts', 'schedule.ts'],
   ['workflows/'],
   ['activities/'],
   ['temporal/', 'monitoring/', 'config/'],

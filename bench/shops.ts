@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import { startShopify } from '../sandbox/index.js';
 import type { Config } from '../src/config/index.js';
-import { streamOf, taskQueueOf } from '../src/config/streams.js';
+import { streamOf } from '../src/config/streams.js';
 import { render } from '../src/core/message.js';
 import { CursorHandle } from '../src/temporal/cursor-handle.js';
 import type { Case } from './case.js';
@@ -15,11 +15,11 @@ const CHANGES = 120;
 /** Has every schedule start a run at once. It watches one cursor at a time, so as not to load the server itself. */
 async function runAll(client: Client, configs: Config[]): Promise<void> {
   const startMs = Date.now();
-  const streams = configs.map((config) => ({ stream: streamOf(config, 'orders'), queue: taskQueueOf(config) }));
+  const streams = configs.map((config) => ({ stream: streamOf(config, 'orders') }));
   await Promise.all(streams.map(({ stream }) => client.schedule.getHandle(stream.id('sync')).trigger('BUFFER_ONE')));
-  for (const { stream, queue } of streams) {
+  for (const { stream } of streams) {
     for (;;) {
-      const run = (await new CursorHandle(client, stream, queue).read()).runs.at(-1);
+      const run = (await new CursorHandle(client, stream).read()).runs.at(-1);
       assert.notEqual(run?.status, 'failed', render(run?.failure ?? ''));
       if (run?.status === 'succeeded' && Date.parse(run.startedAt) >= startMs) break;
       await sleep(250);

@@ -1,9 +1,8 @@
 import { type Client, ScheduleAlreadyRunning, type ScheduleOptions } from '@temporalio/client';
 import type { Config } from './config/index.js';
 import { partsOf, SyncError } from './core/errors.js';
-import { iso } from './core/instants.js';
 import { OBJECT_NAMES } from './core/job.js';
-import { shopInputOf, type Stream, streamOf, taskQueueOf } from './config/streams.js';
+import { shopInputOf, type Stream, streamOf } from './config/streams.js';
 import { CursorHandle } from './temporal/cursor-handle.js';
 import { SYNC_REMOVED } from './temporal/ended-runs.js';
 import { LiveHandle, readSubscribed } from './temporal/live-handle.js';
@@ -14,25 +13,11 @@ import { runOptionsOf, syncInputOf } from './temporal/run-options.js';
 import type { CursorState } from './core/cursor/state.js';
 import type { VerifyInput } from './core/verify/plan.js';
 
-export interface ScheduleState {
-  paused: boolean;
-  nextRun: string | null;
-  taskQueue: string;
-}
-
 /** Away from the top of the hour, when the sync runs. */
 const AUDIT_CRON = '30 3 * * *';
 
-export async function readSchedule(client: Client, scheduleId: string): Promise<ScheduleState | null> {
-  const description = await describeSchedule(client, scheduleId);
-  if (!description) return null;
-  const { paused } = description.state;
-  const [next] = description.info.nextActionTimes;
-  return { paused, nextRun: next && !paused ? iso(next.getTime()) : null, taskQueue: description.action.taskQueue };
-}
-
 async function deleteSchedule(client: Client, scheduleId: string): Promise<void> {
-  if (await readSchedule(client, scheduleId)) await unlessMissing(client.schedule.getHandle(scheduleId).delete());
+  if (await describeSchedule(client, scheduleId)) await unlessMissing(client.schedule.getHandle(scheduleId).delete());
 }
 
 async function upsertSchedule(
@@ -131,7 +116,7 @@ export async function retire(client: Client, config: Config, stream: Stream): Pr
   await deleteSchedule(client, stream.id('sync'));
   await deleteSchedule(client, stream.id('audit'));
   await new LiveHandle(client, config, stream).remove(SYNC_REMOVED);
-  const cursor = new CursorHandle(client, stream, taskQueueOf(config));
+  const cursor = new CursorHandle(client, stream);
   const begun = (await cursor.read()).runs.filter(({ status }) => status === 'running');
   // A scheduled run may still be waiting for the cursor.
   for (const { workflowId } of [...scheduled.map(({ workflow }) => workflow), ...begun])

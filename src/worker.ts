@@ -1,20 +1,14 @@
 import { fileURLToPath } from 'node:url';
 import type { Client } from '@temporalio/client';
 import { NativeConnection, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { createActivities } from './activities/index.js';
-import { watchEndedRuns } from './activities/alerts/ended-runs.js';
 import { createRegistry } from './activities/runtime/registry.js';
-import { openShop, type Shop } from './activities/runtime/shop.js';
+import { openShop } from './activities/runtime/shop.js';
+import { startChores } from './chores.js';
 import type { Config } from './config/index.js';
 import { serveHealth } from './monitoring/health.js';
-import { refreshGauges } from './monitoring/metrics.js';
 import { taskQueueOf } from './config/streams.js';
-import { MINUTE_MS, SECOND_MS } from './core/instants.js';
 import { connectionOptionsOf, withClient } from './temporal/connect.js';
-import { takeOverRuns, takeOverShop } from './temporal/upgrade.js';
-
-const GAUGE_INTERVAL_MS = 10_000;
 
 export const WORKER_OPTIONS = {
   workflowBundle: { codePath: fileURLToPath(import.meta.resolve('#workflow-bundle')) },
@@ -42,35 +36,6 @@ function optionsForMany(shops: number): Partial<WorkerOptions> {
   return { maxConcurrentActivityTaskExecutions: 200, maxCachedWorkflows };
 }
 
-function watchGauges({ metrics, temporal, config }: Shop): NodeJS.Timeout {
-  const refresh = (): void => {
-    refreshGauges(metrics, temporal, config).catch((error: unknown) => {
-      Runtime.instance().logger.warn('Cannot read the cursor for metrics', { error });
-    });
-  };
-  refresh();
-  return setInterval(refresh, GAUGE_INTERVAL_MS);
-}
-
-/** Takes over what an earlier release left, and keeps looking: an old command may still start a run, and a look may fail. */
-async function watchEarlierReleases(client: Client, configs: Config[], signal: AbortSignal): Promise<void> {
-  const { logger } = Runtime.instance();
-  const waiting = [...configs];
-  for (let pauseMs = SECOND_MS; !signal.aborted; pauseMs = Math.min(4 * pauseMs, 5 * MINUTE_MS)) {
-    try {
-      for (let [config] = waiting; config; [config] = waiting) {
-        for (const done of await takeOverShop(client, config)) logger.info(done);
-        waiting.shift();
-      }
-      for (const done of await takeOverRuns(client, configs[0] as Config)) logger.info(done);
-    } catch (error) {
-      if (signal.aborted as boolean) return;
-      logger.warn('Cannot take over the work of an earlier release, and will try again', { error });
-    }
-    await sleep(pauseMs, undefined, { signal, ref: false }).catch(() => undefined);
-  }
-}
-
 /** Runs a worker until `work` ends, then stops it gracefully. Several shops must be those of one folder. */
 export function withWorker<Result>(
   served: Config | [Config, ...Config[]],
@@ -94,10 +59,8 @@ export function withWorker<Result>(
       taskQueue: taskQueueOf(config),
       activities: createActivities(createRegistry(shops)),
     });
-    const gauges = config.metricsAddress ? shops.map(watchGauges) : [];
-    const watching = new AbortController();
-    void watchEarlierReleases(client, configs, watching.signal);
-    void watchEndedRuns(shops, watching.signal);
+    const chores = new AbortController();
+    startChores(shops, chores.signal);
     try {
       return await worker.runUntil(async () => {
         if (config.healthAddress) await serveHealth(config.healthAddress, worker, client);
@@ -106,8 +69,7 @@ export function withWorker<Result>(
         return withWebhooks(shops, Runtime.instance().logger, () => work(client));
       });
     } finally {
-      for (const timer of gauges) clearInterval(timer);
-      watching.abort();
+      chores.abort();
       // After a forced shutdown the worker still holds the connection.
       if (worker.getState() === 'STOPPED') await connection.close();
     }

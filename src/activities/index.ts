@@ -5,7 +5,8 @@ import type { Target } from '../core/job.js';
 import { mapProse, render } from '../core/message.js';
 import { maskSecrets } from '../core/redact.js';
 import { alert } from './alerts/send.js';
-import { BULK_ACTIVITIES } from './bulk/index.js';
+import { cancelExports, startExport, watchExport } from './bulk/exports.js';
+import { loadSlice } from './bulk/load.js';
 import { check } from './check.js';
 import { begin, commit, fillGap, joinHistory, open, peekCursor, recordFailure } from './cursor/updates.js';
 import { confirmDeletions, listDeletions } from './deletions/tombstones.js';
@@ -28,7 +29,7 @@ const ACTIVITIES = {
   ...{ listDeletions, confirmDeletions },
   ...{ surveyTable, queryIdRange, listIds, queryUncovered, compareRows, compareDailySales },
   ...{ checkLive, tendLive },
-  ...BULK_ACTIVITIES,
+  ...{ startExport, watchExport, loadSlice, cancelExports },
   alert,
 };
 
@@ -56,7 +57,7 @@ function toFailure(error: unknown, { shopify, config }: Shop, object?: string): 
 /** `findShop` gives the clients of the shop with a key, which a request holds beside its object or in its job. */
 export function createActivities(findShop: (key: Target['shop']) => Shop): Activities {
   const bind = (implementation: Implementation) => async (request: never) => {
-    const target = (request as { job?: Target }).job ?? (request as Target);
+    const target: Target = (request as { job?: Target }).job ?? request;
     const shop = findShop(target.shop);
     const { cancellationSignal } = Context.current();
     // Each of a step's many calls waits on it, which Node would take for a leak.

@@ -1,3 +1,4 @@
+import { BY_PAGES } from '../core/bulk/exports.js';
 import { SyncError } from '../core/errors.js';
 import { command } from '../core/message.js';
 import { excerpt, maskEmails } from '../core/redact.js';
@@ -35,7 +36,8 @@ export async function loadError(
   if (PASSING_REASONS.includes(reason)) return unavailableError(failed, said);
   if (reason === 'accessDenied') return new SyncError('BigQueryAccess', `${failed}. ${ROLES_REMEDY}${said}`);
   if (reason === 'notFound') return new SyncError('BigQueryTable', [`${failed}. Run `, command('doctor'), `.${said}`]);
-  if (reason !== 'invalid') return new SyncError('BigQueryLoad', `${failed}. Go on later, or with --via pages.${said}`);
+  if (reason !== 'invalid')
+    return new SyncError('BigQueryLoad', `${failed}. Go on later, or with --via pages.${said}`, [BY_PAGES]);
 
   const [, position, complaint = ''] = ROW_POSITION.exec(message) ?? [];
   const rejected = position === undefined ? undefined : await rowAt(file, Number(position));
@@ -45,7 +47,11 @@ export async function loadError(
       command('doctor'),
       `. If that passes, go on with --via pages, which names the ${definition.singular}.`,
     ];
-    return new SyncError('BigQueryInsertErrors', [`${failed}. BigQuery does not say which row. `, remedy, said], [[]]);
+    return new SyncError(
+      'BigQueryInsertErrors',
+      [`${failed}. BigQuery does not say which row. `, remedy, said],
+      [[], BY_PAGES],
+    );
   }
   const rows = Object.assign(new Array<Row>(file.rows), { [rejected.index]: rejected.row });
   const entry = { index: rejected.index, errors: [{ reason, location: '', message: withoutValue(complaint) }] };

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { SyncError } from '../core/errors.js';
-import type { LoadedSlice } from '../core/bulk/exports.js';
+import { BY_PAGES, type LoadedSlice } from '../core/bulk/exports.js';
 import { command } from '../core/message.js';
 import type { ObjectDefinition } from '../objects/model/definition.js';
 import { type BigQueryClient, fullName, type TableName, tablePath } from './client.js';
@@ -135,6 +135,7 @@ export class Load {
       'BigQueryLoad',
       `The load job ${this.jobId} stored ${stored} rows of the ${labels.rows} that were sent, and gave no error. ` +
         'Go on with --via pages, and report it to this project.',
+      [BY_PAGES],
     );
   }
 }

@@ -1,9 +1,10 @@
 import type { Client } from '@temporalio/client';
+import { isDeepStrictEqual } from 'node:util';
 import type { Config } from '../config/index.js';
-import { type Stream, taskQueueOf } from '../config/streams.js';
+import { type Stream } from '../config/streams.js';
 import type { BackfillInput, BackfillReport } from '../core/backfill/run.js';
 import { SyncError } from '../core/errors.js';
-import type { Via } from '../core/bulk/exports.js';
+import { BY_PAGES, type Via } from '../core/bulk/exports.js';
 import { command, render } from '../core/message.js';
 import { BEGINNING } from '../core/time-range.js';
 import { withClient } from '../temporal/connect.js';
@@ -57,7 +58,7 @@ async function deliver(client: Client, config: Config, options: BackfillOptions,
   }
   const { error, progress } = finished;
   // The command must follow the advice that stands above it.
-  const advice = error.message.includes('--via pages') ? ({ via: 'pages' } as const) : {};
+  const advice = isDeepStrictEqual(error.details.at(-1), BY_PAGES) ? BY_PAGES : {};
   const continueWith = continuation({ ...options, ...advice }, { ...planned, ...advice }, progress?.doneBefore);
   const failed = `The backfill${options.all ? ` of ${stream.object}` : ''} failed (${error.type}).`;
   const problems = [failed, error.message, `Continue with: ${continueWith}`];
@@ -105,11 +106,7 @@ export async function backfill(options: BackfillOptions): Promise<Outcome> {
   return withClient(config, async (client) => {
     const { via, estimate } = await planBackfill(config, stream, { ...options, from, to });
     say(config, estimate);
-    const { succeededAt, sawEmptyTable, historyEnd } = await new CursorHandle(
-      client,
-      stream,
-      taskQueueOf(config),
-    ).read();
+    const { succeededAt, sawEmptyTable, historyEnd } = await new CursorHandle(client, stream).read();
     if (succeededAt === null && !sawEmptyTable && !historyEnd && !config.start) {
       say(config, 'No sync has run yet. The first one will find rows in the table, and ask for SYNC_START.');
     }

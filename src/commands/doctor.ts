@@ -11,18 +11,16 @@ import type { Row } from '../core/writer.js';
 import { withFilter } from '../objects/orders/filter.js';
 import { mapPage } from '../objects/model/rows.js';
 import { excerpt, maskEmails } from '../core/redact.js';
-import { readSchedule } from '../schedule.js';
 import { checkAccess, columnWarnings } from '../shopify/access.js';
 import { createShopify, type Shopify } from '../shopify/index.js';
 import { type Stream, taskQueueOf } from '../config/streams.js';
 import { command, type Message, render, type Subject } from '../core/message.js';
 import { connectionOptionsOf, withClient } from '../temporal/connect.js';
 import { CursorHandle } from '../temporal/cursor-handle.js';
-import { unrecordedFailure } from '../temporal/ended-runs.js';
 import { hasWorker, noWorkerError } from '../temporal/workers.js';
 import { type CommonOptions, configOf, streamsOf } from './options.js';
 import { indent, type Outcome, paint } from './output.js';
-import { ELSEWHERE, NO_SCHEDULE, PAUSED } from './status.js';
+import { scheduleStateOf } from './schedule-state.js';
 
 interface Check {
   name: string;
@@ -124,9 +122,7 @@ async function examineBigQuery(
   }
   if (partitionRisk) note('warning', partitionRisk);
   // If Temporal does not answer, its own check says so.
-  const cursor = await withClient(config, (client) =>
-    new CursorHandle(client, stream, taskQueueOf(config)).read(),
-  ).catch(() => undefined);
+  const cursor = await withClient(config, (client) => new CursorHandle(client, stream).read()).catch(() => undefined);
   for (const warning of [...warnings, ...(cursor ? newTableWarnings(cursor, createdAt) : [])]) note('warning', warning);
   if (await mayInsert(bigquery, table)) note('ok', 'The credentials may insert rows.');
   else note('fault', `The credentials may not insert rows (bigquery.tables.updateData). ${ROLES_REMEDY}`);
@@ -137,14 +133,11 @@ async function examineTemporal(note: Note, client: Client, config: Config, strea
   if (await hasWorker(client, config)) note('ok', `A worker is on the task queue ${taskQueueOf(config)}.`);
   else note('fault', noWorkerError(config).parts);
   for (const stream of streams) {
-    const schedule = await readSchedule(client, stream.id('sync'));
-    if (!schedule) note('fault', [`${stream.object}: `, NO_SCHEDULE]);
-    else if (schedule.taskQueue !== taskQueueOf(config)) note('fault', [`${stream.object}: `, ELSEWHERE]);
-    else if (schedule.paused) note('warning', `${stream.object}: ${PAUSED}`);
-    else note('ok', `The schedule syncs ${stream.object} next at ${schedule.nextRun ?? 'no time'}.`);
-    const { runs } = await new CursorHandle(client, stream, taskQueueOf(config)).read();
-    const failure = await unrecordedFailure(client, stream.id('sync'), runs);
-    if (failure) note('fault', `${stream.object}: ${failure}`);
+    const { runs } = await new CursorHandle(client, stream).read();
+    const { nextRun, faults, warnings } = await scheduleStateOf(client, stream, runs);
+    for (const fault of faults) note('fault', [`${stream.object}: `, fault]);
+    for (const warning of warnings) note('warning', [`${stream.object}: `, warning]);
+    if (nextRun && faults.length === 0) note('ok', `The schedule syncs ${stream.object} next at ${nextRun}.`);
   }
 }
 

@@ -1,7 +1,6 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError, Option } from 'commander';
 import type { Surroundings } from '../config/environment.js';
-import type { BackfillOptions } from './backfill.js';
 import type { CommonOptions } from './options.js';
 import { type ExitCode, type Outcome, outcomeOfError } from './output.js';
 import { excerpt } from '../core/redact.js';
@@ -12,21 +11,6 @@ const TIMEZONE = 'the zone of --from and --to: shop, or a name such as Europe/Pa
 
 /** Backfills and comparisons keep a worker busy for long, so few shops do them at a time. */
 const LONG_JOBS_AT_ONCE = 3;
-
-async function eachShop<Options extends CommonOptions>(
-  options: Options,
-  run: (options: Options) => Promise<Outcome>,
-  concurrency?: number,
-): Promise<Outcome> {
-  return (await import('./shops.js')).forEachShop(options, run, concurrency);
-}
-
-async function oneShop<Options extends CommonOptions>(
-  options: Options,
-  run: (options: Options) => Promise<Outcome> | Outcome,
-): Promise<Outcome> {
-  return (await import('./shops.js')).forOneShop(options, run);
-}
 
 function reporting(subcommand: Command): Command {
   return subcommand
@@ -66,6 +50,29 @@ function createProgram(surroundings: Surroundings | undefined, finish: (outcome?
     });
   }
 
+  /** Runs for each shop of a folder, or for the one shop that the settings describe. */
+  function shopCommand<Options extends CommonOptions>(
+    name: string,
+    summary: string,
+    load: () => Promise<(options: Options) => Promise<Outcome>>,
+    concurrency?: number,
+  ): Command {
+    const run = async (options: Options): Promise<Outcome> =>
+      (await import('./shops.js')).forEachShop(options, await load(), concurrency);
+    return reporting(command(name, summary, run));
+  }
+
+  /** Must be told which shop of a folder, and takes arguments. */
+  function oneShopCommand(
+    usage: string,
+    summary: string,
+    load: () => Promise<(args: string[], options: CommonOptions) => Promise<Outcome> | Outcome>,
+  ): Command {
+    const run = async (options: CommonOptions, args: string[]): Promise<Outcome> =>
+      (await import('./shops.js')).forOneShop(options, async (own) => (await load())(args, own));
+    return reporting(command(usage, summary, run));
+  }
+
   command('demo', 'run the whole pipeline on emulators for Shopify and BigQuery', async () =>
     (await import('./demo.js')).demo(),
   );
@@ -84,30 +91,27 @@ function createProgram(surroundings: Surroundings | undefined, finish: (outcome?
     (await import('./start.js')).start(options),
   );
   command('worker', 'run a worker only', async (options) => (await import('./worker.js')).worker(options));
-  reporting(
-    command('schedule', 'create or update the schedule; safe to repeat', async (options) =>
-      eachShop(options, (await import('./schedule.js')).schedule),
-    ),
+  shopCommand(
+    'schedule',
+    'create or update the schedule; safe to repeat',
+    async () => (await import('./schedule.js')).schedule,
   ).option('--remove', 'delete the schedule and end the cursor, printing it');
-  reporting(
-    command('sync', 'run one sync now, and wait for it', async (options) =>
-      eachShop(options, (await import('./sync.js')).sync),
-    ),
-  );
-  reporting(
-    command('status', 'show the cursor, the last runs and the next', async (options) =>
-      eachShop(options, (await import('./status.js')).status),
-    ),
+  shopCommand('sync', 'run one sync now, and wait for it', async () => (await import('./sync.js')).sync);
+  shopCommand(
+    'status',
+    'show the cursor, the last runs and the next',
+    async () => (await import('./status.js')).status,
   ).option('--max-age <age>', 'exit 1 unless a run has succeeded in this time, such as 2h');
-  reporting(
-    command('doctor', 'check Shopify, BigQuery and Temporal, and write nothing', async (options) =>
-      eachShop(options, (await import('./doctor.js')).doctor),
-    ),
+  shopCommand(
+    'doctor',
+    'check Shopify, BigQuery and Temporal, and write nothing',
+    async () => (await import('./doctor.js')).doctor,
   );
-  reporting(
-    command<BackfillOptions>('backfill', 'load history: what was updated in a range, or all of it', async (options) =>
-      eachShop(options, (await import('./backfill.js')).backfill, LONG_JOBS_AT_ONCE),
-    ),
+  shopCommand(
+    'backfill',
+    'load history: what was updated in a range, or all of it',
+    async () => (await import('./backfill.js')).backfill,
+    LONG_JOBS_AT_ONCE,
   )
     .option('--from <time>', `the start, included: ${TIME}`)
     .option('--to <time>', 'the end, excluded (default: now)')
@@ -125,10 +129,11 @@ function createProgram(surroundings: Surroundings | undefined, finish: (outcome?
       ).choices(['bulk', 'pages']),
     )
     .option('--allow-partial', 'reach past 60 days without read_all_orders, though Shopify then hides orders');
-  reporting(
-    command('verify', 'compare Shopify with BigQuery; exit 1 if a difference remains', async (options) =>
-      eachShop(options, (await import('./verify.js')).verify, LONG_JOBS_AT_ONCE),
-    ),
+  shopCommand(
+    'verify',
+    'compare Shopify with BigQuery; exit 1 if a difference remains',
+    async () => (await import('./verify.js')).verify,
+    LONG_JOBS_AT_ONCE,
   )
     .option('--from <time>', `the start, included: ${TIME} (default: all that the table holds)`)
     .option('--to <time>', 'the end, excluded (default: now)')
@@ -136,20 +141,18 @@ function createProgram(surroundings: Surroundings | undefined, finish: (outcome?
     .option('--created', 'take the range by time of creation, not of update')
     .option('--repair', 'deliver what is missing or stale, and mark what is deleted')
     .option('--allow-mass-deletion', 'let --repair mark a share as deleted that is too large to believe');
-  reporting(
-    command('skip [ids...]', 'stop trying orders that fail every run', async (options, ids) =>
-      oneShop(options, async (own) => (await import('./skip.js')).skip(ids, own)),
-    ),
+  oneShopCommand(
+    'skip [ids...]',
+    'stop trying orders that fail every run',
+    async () => (await import('./skip.js')).skip,
   )
     .option('--reason <text>', 'why; shown in every report until the skip is undone')
     .option('--named', 'all that the last run named as rejected')
     .option('--undo', 'take it back, and run a sync that fetches the orders by id');
-  reporting(
-    command(
-      'sql [names...]',
-      'print SQL with your names filled in (default: the table and its views)',
-      async (options, names) => oneShop(options, async (own) => (await import('./sql.js')).sql(names, own)),
-    ),
+  oneShopCommand(
+    'sql [names...]',
+    'print SQL with your names filled in (default: the table and its views)',
+    async () => (await import('./sql.js')).sql,
   ).option('--list', 'list the names');
 
   return program;

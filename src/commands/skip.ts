@@ -10,7 +10,7 @@ import type { ObjectDefinition } from '../objects/model/definition.js';
 import { OBJECTS } from '../objects/index.js';
 import { excerpt, listIds } from '../core/redact.js';
 import type { Config } from '../config/index.js';
-import { type Stream, taskQueueOf } from '../config/streams.js';
+import { type Stream } from '../config/streams.js';
 import { withClient } from '../temporal/connect.js';
 import { CursorHandle } from '../temporal/cursor-handle.js';
 import { createShopify } from '../shopify/index.js';
@@ -77,7 +77,7 @@ export function skip(typed: string[], options: SkipOptions): Promise<Outcome> {
   const { object, definition } = stream;
   return withClient(config, async (client) => {
     if (!(await hasWorker(client, config))) throw noWorkerError(config);
-    const cursor = new CursorHandle(client, stream, taskQueueOf(config));
+    const cursor = new CursorHandle(client, stream);
     const { pending } = await cursor.read();
     const ids = options.named ? rejectedIds(pending) : given;
     if (ids.length === 0)

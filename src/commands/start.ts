@@ -5,10 +5,11 @@ import pMap from 'p-map';
 import type { Config } from '../config/index.js';
 import type { SyncError } from '../core/errors.js';
 import { render } from '../core/message.js';
-import { readSchedule, registerSchedules } from '../schedule.js';
+import { registerSchedules } from '../schedule.js';
 import { streamOf } from '../config/streams.js';
 import { connect, DEFAULT_ADDRESS } from '../temporal/connect.js';
 import { DATABASE, FOLDERS, type LocalServer, startLocalServer } from '../temporal/local-server.js';
+import { describeSchedule } from '../temporal/schedules.js';
 import { withWorker } from '../worker.js';
 import type { CommonOptions } from './options.js';
 import { untilStopped } from './stop-signal.js';
@@ -45,7 +46,7 @@ async function scheduleAndRun(client: Client, config: Config): Promise<void> {
   // A run now shows at once whether the set-up works, and makes up for the time that this was stopped.
   for (const object of config.objects) {
     const scheduleId = streamOf(config, object).id('sync');
-    if (!(await readSchedule(client, scheduleId))?.paused)
+    if (!(await describeSchedule(client, scheduleId))?.state.paused)
       await client.schedule.getHandle(scheduleId).trigger('BUFFER_ONE');
   }
 }

@@ -4,19 +4,19 @@ import type { Config } from '../config/index.js';
 import { parseAge } from '../config/times.js';
 import type { ObjectName } from '../core/job.js';
 import type { LiveSummary } from '../core/live/batch.js';
-import { readSchedule } from '../schedule.js';
-import { type Stream, taskQueueOf } from '../config/streams.js';
+import { type Stream } from '../config/streams.js';
 import { withClient } from '../temporal/connect.js';
 import { CursorHandle } from '../temporal/cursor-handle.js';
-import { currentRuns, lastFaultOf, unrecordedFailure } from '../temporal/ended-runs.js';
+import { currentRuns, lastFaultOf } from '../temporal/ended-runs.js';
 import { LiveHandle } from '../temporal/live-handle.js';
 import { hasWorker, noWorkerError } from '../temporal/workers.js';
 import type { Skip } from '../core/cursor/state.js';
 import type { RunRecord } from '../core/history/runs.js';
-import { command, type Message, render, renderAll } from '../core/message.js';
+import { render, renderAll } from '../core/message.js';
 import { describeLive } from './status-live.js';
 import { type CommonOptions, configOf, readFlag, streamsOf } from './options.js';
 import { describeDuration, indent, noticesOf, type Outcome, paint } from './output.js';
+import { scheduleStateOf } from './schedule-state.js';
 
 interface RunStatus extends RunRecord {
   failure: string | null;
@@ -44,18 +44,10 @@ interface StreamStatus {
 const SHOWN_RUNS = 5;
 const COLOURS = { succeeded: 'green', failed: 'red', running: 'yellow' } as const;
 
-export const NO_SCHEDULE = ['There is no schedule, so nothing runs by itself. Run ', command('schedule'), '.'];
-export const PAUSED = 'The schedule is paused. Unpause it in the Web UI, or with temporal schedule toggle.';
-export const ELSEWHERE = [
-  'The schedule sends its runs to another task queue. After an upgrade, or if the shop has moved here, run ',
-  command('schedule'),
-  '. If only the path of its folder differs, set SYNC_GROUP.',
-];
-
 const ageMs = (time: string): number => Date.now() - Date.parse(time);
 
 async function statusOf(client: Client, config: Config, stream: Stream): Promise<StreamStatus> {
-  const { cursor, succeededAt, skipped, ...state } = await new CursorHandle(client, stream, taskQueueOf(config)).read();
+  const { cursor, succeededAt, skipped, ...state } = await new CursorHandle(client, stream).read();
   const records = await currentRuns(client, state.runs);
   const subject = { folder: config.folder, object: stream.object };
   const runs = await Promise.all(
@@ -66,14 +58,10 @@ async function statusOf(client: Client, config: Config, stream: Stream): Promise
       lastFault: await lastFaultOf(client, run),
     })),
   );
-  const schedule = await readSchedule(client, stream.id('sync'));
+  const schedule = await scheduleStateOf(client, stream, state.runs);
   // A run that failed early has not seen all that the last success saw.
   const success = runs.findIndex(({ status }) => status === 'succeeded');
-  const warnings: Message[] = runs.slice(0, success < 0 ? undefined : success + 1).flatMap((run) => run.warnings);
-  if (!schedule || schedule.paused) warnings.push(schedule ? PAUSED : NO_SCHEDULE);
-  if (schedule && schedule.taskQueue !== taskQueueOf(config)) warnings.push(ELSEWHERE);
-  const failure = await unrecordedFailure(client, stream.id('sync'), state.runs);
-  if (failure) warnings.push(failure);
+  const warnings = runs.slice(0, success < 0 ? undefined : success + 1).flatMap((run) => run.warnings);
   return {
     object: stream.object,
     shop: config.shopify.shop,
@@ -82,11 +70,11 @@ async function statusOf(client: Client, config: Config, stream: Stream): Promise
     cursorAgeSeconds: cursor === null ? null : Math.max(0, Math.round(ageMs(cursor) / 1000)),
     lastSuccess: succeededAt,
     lastRun: runs[0] ?? null,
-    nextRun: schedule?.nextRun ?? null,
+    nextRun: schedule.nextRun,
     runs,
     live: config.live && (await new LiveHandle(client, config, stream).read()),
     skipped,
-    warnings: renderAll(warnings, subject),
+    warnings: renderAll([...warnings, ...schedule.warnings, ...schedule.faults], subject),
   };
 }
 

@@ -13,7 +13,8 @@ export interface Stream {
   table: TableName;
   /** Only orders have one. Sales read every order, so that their totals tie to Shopify's reports. */
   filter?: Filter;
-  /** The id of the object's cursor or of a schedule, and the start of the ids of its runs. */
+  taskQueue: string;
+  /** The id of its cursor or of a schedule, and the start of the ids of its runs. */
   id: (kind: 'cursor' | 'live' | 'sync' | 'audit' | 'backfill' | 'verify') => string;
 }
 
@@ -24,7 +25,8 @@ function keyOf(config: Config, { project, dataset, table }: TableName): string {
 export function streamOf(config: Config, object: ObjectName): Stream {
   const table = object === 'orders' ? config.table : { ...config.table, table: `${object}_raw` };
   const filter = object === 'orders' ? config.filter : undefined;
-  return { object, definition: OBJECTS[object], table, filter, id: (kind) => `${kind}:${keyOf(config, table)}` };
+  const id: Stream['id'] = (kind) => `${kind}:${keyOf(config, table)}`;
+  return { object, definition: OBJECTS[object], table, filter, taskQueue: taskQueueOf(config), id };
 }
 
 /** What a job's input calls these settings. It is the same inside a folder and out of it, whatever the file's name. */

@@ -2,7 +2,7 @@ import type { Client } from '@temporalio/client';
 import type { MetricCounter, MetricGauge, MetricMeter } from '@temporalio/common';
 import { fullName } from '../bigquery/client.js';
 import type { Config } from '../config/index.js';
-import { streamOf, taskQueueOf } from '../config/streams.js';
+import { streamOf } from '../config/streams.js';
 import { CursorHandle } from '../temporal/cursor-handle.js';
 import { currentRuns } from '../temporal/ended-runs.js';
 
@@ -39,7 +39,7 @@ export function createMetrics(runtimeMeter: MetricMeter, config: Config): Metric
 /** The gauges come from the cursor, so that they hold after a restart, on every worker, and for terminated runs. */
 export async function refreshGauges(metrics: Metrics, client: Client, config: Config): Promise<void> {
   for (const object of config.objects) {
-    const { succeededAt, runs } = await new CursorHandle(client, streamOf(config, object), taskQueueOf(config)).read();
+    const { succeededAt, runs } = await new CursorHandle(client, streamOf(config, object)).read();
     const last = (await currentRuns(client, runs)).find(({ status }) => status !== 'running');
     metrics.lastSuccess.set(succeededAt === null ? 0 : Math.floor(Date.parse(succeededAt) / 1000), { object });
     metrics.lastRunFailed.set(Number(last?.status === 'failed'), { object });

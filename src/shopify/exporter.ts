@@ -1,6 +1,7 @@
 // Shopify's bulk operations, which export a range into a file and cost no points.
 import { hash } from 'node:crypto';
 import { z } from 'zod';
+import { BY_PAGES } from '../core/bulk/exports.js';
 import { SyncError } from '../core/errors.js';
 import { type Call, MAX_PAGE_SIZE } from '../core/reader.js';
 import type { SearchRange } from '../core/time-range.js';
@@ -59,7 +60,9 @@ export class Exporter {
     if (refusal?.code === 'LIMIT_REACHED' || refusal?.code === 'OPERATION_IN_PROGRESS') return null;
     if (refusal) {
       const said = quote(`${refusal.code ?? 'no code'}: ${refusal.message}`, this.client.session.secrets);
-      throw new SyncError('ShopifyExport', `Shopify refused to start an export (${said}). Go on with --via pages.`);
+      throw new SyncError('ShopifyExport', `Shopify refused to start an export (${said}). Go on with --via pages.`, [
+        BY_PAGES,
+      ]);
     }
     if (!bulkOperation) throw malformedError('it holds no bulk operation');
     return bulkOperation.id;

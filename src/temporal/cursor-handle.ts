@@ -25,13 +25,14 @@ const REMOVED = 'Removed with shopify-bq schedule --remove';
 /** The cursor's workflow of one shop and table, seen from outside. */
 export class CursorHandle {
   private readonly workflowId: string;
+  private readonly taskQueue: string;
 
   constructor(
     private readonly client: Client,
     stream: Stream,
-    private readonly taskQueue: string,
   ) {
     this.workflowId = stream.id('cursor');
+    this.taskQueue = stream.taskQueue;
   }
 
   /** Reads the memo, so it needs no worker, and works on a terminated cursor and on that of an earlier release. */

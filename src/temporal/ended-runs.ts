@@ -1,5 +1,6 @@
 import {
   type Client,
+  type ScheduleDescription,
   TerminatedFailure,
   type WorkflowExecutionDescription,
   WorkflowFailedError,
@@ -64,26 +65,25 @@ export async function endedRuns(client: Client, runs: RunRecord[]): Promise<RunR
   return (await Promise.all(open.map((run) => endOf(client, run)))).flat().map(withOutlook);
 }
 
-async function scheduledRuns(client: Client, scheduleId: string, since?: string): Promise<RunRecord[]> {
-  const description = await describeSchedule(client, scheduleId);
-  return (description?.info.recentActions ?? [])
+function scheduledRuns(schedule: ScheduleDescription | undefined, since?: string): RunRecord[] {
+  return (schedule?.info.recentActions ?? [])
     .filter(({ takenAt }) => since === undefined || takenAt.getTime() > Date.parse(since))
     .map(({ action, takenAt }) => newRecord(action.workflow, iso(takenAt.getTime())));
 }
 
 /** A schedule's runs that started after `since`, and were terminated or timed out, perhaps before any worker saw them. */
 export async function cutShortRuns(client: Client, scheduleId: string, since?: string): Promise<RunRecord[]> {
-  const started = await scheduledRuns(client, scheduleId, since);
+  const started = scheduledRuns(await describeSchedule(client, scheduleId), since);
   return (await Promise.all(started.map((run) => endOf(client, run, ['TERMINATED', 'TIMED_OUT'])))).flat();
 }
 
 /** Why the last scheduled run failed, if it could not tell the cursor, as on a worker that lacks the shop's file. */
 export async function unrecordedFailure(
   client: Client,
-  scheduleId: string,
+  schedule: ScheduleDescription,
   known: RunRecord[],
 ): Promise<string | undefined> {
-  const last = (await scheduledRuns(client, scheduleId, known.at(-1)?.startedAt)).at(-1);
+  const last = scheduledRuns(schedule, known.at(-1)?.startedAt).at(-1);
   if (!last || known.some(({ workflowId }) => workflowId === last.workflowId)) return undefined;
   if ((await endOf(client, last, ['FAILED'])).length === 0) return undefined;
   return `The scheduled run of ${last.startedAt} failed. ${messageOf(await failureOf(client.workflow.getHandle(last.workflowId)))}`;

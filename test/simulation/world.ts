@@ -53,7 +53,7 @@ export async function startWorld(stage: Stage, history: History) {
       const { rows }: { rows: { json: Row }[] } = JSON.parse(body.toString());
       return rows.map(({ json }) => json).filter((row) => !row.deleted_at);
     },
-    cursor: new CursorHandle(client, stream, taskQueue),
+    cursor: new CursorHandle(client, { ...stream, taskQueue }),
   };
 }
 

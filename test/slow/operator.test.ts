@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { readSql } from '../../src/bigquery/sql-files.js';
-import { taskQueueOf } from '../../src/config/streams.js';
 import { registerSchedules } from '../../src/schedule.js';
 import { CursorHandle } from '../../src/temporal/cursor-handle.js';
 import { runOptionsOf } from '../../src/temporal/run-options.js';
@@ -125,7 +124,7 @@ describe('What the operator is told', () => {
   it('takes a cursor that is too busy to answer a query for a sign of a worker', async () => {
     const rig = await startRig();
     await rig.sync();
-    const cursor = new CursorHandle(rig.client, rig.stream, taskQueueOf(rig.config));
+    const cursor = new CursorHandle(rig.client, rig.stream);
     const { workflowService } = rig.client;
     // Each query meets another update, and is refused as Temporal refuses one when its buffer is full.
     workflowService.queryWorkflow = async () => {

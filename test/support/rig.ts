@@ -7,7 +7,7 @@ import { readSql } from '../../src/bigquery/sql-files.js';
 import { loadConfig } from '../../src/config/index.js';
 import type { ObjectName } from '../../src/core/job.js';
 import { retire } from '../../src/schedule.js';
-import { streamOf, taskQueueOf } from '../../src/config/streams.js';
+import { streamOf } from '../../src/config/streams.js';
 import { connect } from '../../src/temporal/connect.js';
 import { CursorHandle } from '../../src/temporal/cursor-handle.js';
 import { runOptionsOf } from '../../src/temporal/run-options.js';
@@ -86,8 +86,7 @@ export async function startRig({ settings, ddl, worker = true, ...options }: Rig
     });
   }
   const resultOf = async <Report>(handle: Promise<WorkflowHandle>) => (await (await handle).result()) as Report;
-  const cursorState = (object: ObjectName = 'orders') =>
-    new CursorHandle(client, streamOf(config, object), taskQueueOf(config)).read();
+  const cursorState = (object: ObjectName = 'orders') => new CursorHandle(client, streamOf(config, object)).read();
   const byCreation = async (query: string) =>
     (await bigquery.query(`${query} ORDER BY order_id`)).sort((first, second) =>
       shopify.orders.byCreation(String(first.order_id), String(second.order_id)),

@@ -12,12 +12,7 @@ import { cutShortRuns, endedRuns, SYNC_REMOVED } from '../../temporal/ended-runs
 import { cursorOf, type Shop } from '../runtime/shop.js';
 import { sendAlert } from './send.js';
 
-const WATCH_INTERVAL_MS = 15 * SECOND_MS;
 const ATTEMPTS = 3;
-
-function logFault(error: unknown): void {
-  Runtime.instance().logger.warn('Cannot report on runs that were terminated or timed out', { error });
-}
 
 /** Never throws, since a report must not change a run's outcome. */
 async function report(
@@ -32,7 +27,8 @@ async function report(
   try {
     await sendAlert(shop, { object, event, code: 'Terminated', message: message.join('\n') }, runs.at(-1));
   } catch (error) {
-    if (attempt === ATTEMPTS) logFault(error);
+    if (attempt === ATTEMPTS)
+      Runtime.instance().logger.warn('Cannot alert on a run that was terminated or timed out', { error });
     else await sleep(SECOND_MS).then(() => report(shop, object, event, runs, attempt + 1));
   }
 }
@@ -60,17 +56,4 @@ export async function closeEndedRuns(shop: Shop, object: ObjectName): Promise<Cu
   const news = await cursor.update('end', { runs, audits });
   await Promise.all([report(shop, object, 'failed', news.runs), report(shop, object, 'audit-failed', news.audits)]);
   return cursor.read();
-}
-
-/** Looks at once, and then at intervals until the signal is aborted. It takes one shop at a time, to spare the server. */
-export async function watchEndedRuns(shops: Shop[], signal: AbortSignal): Promise<void> {
-  const watched = shops.filter(({ config }) => config.alertWebhook);
-  const pauseMs = Math.max(SECOND_MS, WATCH_INTERVAL_MS / watched.length);
-  while (watched.length > 0) {
-    for (const shop of watched) {
-      if (signal.aborted) return;
-      for (const object of shop.config.objects) await closeEndedRuns(shop, object).catch(logFault);
-      await sleep(pauseMs, undefined, { signal, ref: false }).catch(() => undefined);
-    }
-  }
 }

@@ -3,14 +3,14 @@ import { activityInfo, sleep } from '@temporalio/activity';
 import { SyncError } from '../../core/errors.js';
 import { MINUTE_MS } from '../../core/instants.js';
 import type { Job } from '../../core/job.js';
-import type { ExportFault, ExportOrder, SliceRequest } from '../../core/bulk/exports.js';
+import { BY_PAGES, type ExportFault, type ExportOrder, type SliceRequest } from '../../core/bulk/exports.js';
 import { OBJECTS } from '../../objects/index.js';
 import { graphqlSelection, type NodeSelection } from '../../objects/model/selection.js';
 import { ACCESS_REMEDY } from '../../shopify/errors.js';
 import { Exporter, isRunning, type Operation } from '../../shopify/exporter.js';
 import { withheldWarnings, without } from '../../shopify/withheld.js';
 import { callOf, definitionOf, readerOf, type Shop, visibilityOf } from '../runtime/shop.js';
-import { showStage } from '../runtime/stage.js';
+import { showStage } from '../runtime/heartbeat.js';
 
 export type StartedRequest = SliceRequest & { export: ExportOrder & { id: string } };
 
@@ -46,6 +46,7 @@ export async function startExport(
     'ShopifyThrottled',
     'Another program or backfill is running all the exports that Shopify allows this app at once. ' +
       'Wait for them, give that program an app of its own, or go on with --via pages.',
+    [BY_PAGES],
   );
 }
 
@@ -62,6 +63,7 @@ async function explainDenial(shop: Shop, request: StartedRequest): Promise<Expor
   throw new SyncError(
     'ShopifyAccess',
     `Shopify denied the export one of its fields. ${ACCESS_REMEDY} Or go on with --via pages, which names the field.`,
+    [BY_PAGES],
   );
 }
 

@@ -16,7 +16,7 @@ import type { Operation } from '../../shopify/exporter.js';
 import { readPage } from '../paging/read.js';
 import { exporterOf, exportSelection, faultOf, type StartedRequest } from './exports.js';
 import { callOf, definitionOf, readerOf, type Shop, visibilityOf } from '../runtime/shop.js';
-import { showStage } from '../runtime/stage.js';
+import { showStage } from '../runtime/heartbeat.js';
 
 export interface LoadRequest extends StartedRequest {
   /** Shopify's count of the range from before the export. */

@@ -51,7 +51,7 @@ export function readerOf({ shopify }: Shop, job: Job, api?: Api): Reader {
 }
 
 export function cursorOf({ config, temporal, taskQueue }: Shop, object: ObjectName): CursorHandle {
-  return new CursorHandle(temporal, streamOf(config, object), taskQueue);
+  return new CursorHandle(temporal, { ...streamOf(config, object), taskQueue });
 }
 
 export function writerOf({ config, bigquery, metrics }: Shop, { object }: Target): Writer {

@@ -8,6 +8,9 @@ import { exclusiveEnd, type SearchRange } from '../time-range.js';
 /** How a backfill reads and writes: exports and load jobs, or pages and streaming inserts. */
 export type Via = 'bulk' | 'pages';
 
+/** The last detail of a failure that pages may get past. The command that goes on with the backfill then takes them. */
+export const BY_PAGES = { via: 'pages' } as const;
+
 /** What an export was asked for. Asking twice with the same values gives the same export. */
 export interface ExportOrder {
   /** The rows' `synced_at`. No row was read earlier, so whatever another run reads meanwhile outranks them. */

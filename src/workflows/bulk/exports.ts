@@ -3,6 +3,7 @@ import { condition, isCancellation, sleep, workflowInfo } from '@temporalio/work
 import type { BackfillRun } from '../../core/backfill/run.js';
 import {
   type BulkRun,
+  BY_PAGES,
   type ExportFault,
   type ExportSlice,
   nextToExport,
@@ -137,7 +138,7 @@ async function redo(run: Run, slice: ExportSlice, fault: ExportFault): Promise<v
   const request = { job, range: rangeOfSlice(slice), via: 'bulk', pace } as const;
   const halved = shouldHalve(slice, fault) && (await step(job, 'halve the slice', patiently(job)).planSlices(request));
   const refusal = redoSlice(run, slice, fault, halved ? halved.slices : []);
-  if (refusal) throw new SyncError('ShopifyExport', `${refusal} Go on later, or with --via pages.`);
+  if (refusal) throw new SyncError('ShopifyExport', `${refusal} Go on later, or with --via pages.`, [BY_PAGES]);
 }
 
 function describe({ object }: Job, { expected, from }: ExportSlice): string {
