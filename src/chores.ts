@@ -2,8 +2,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Runtime } from '@temporalio/worker';
 import { closeEndedRuns } from './activities/alerts/ended-runs.js';
+import { contextOf } from './activities/runtime/context.js';
 import type { Shop } from './activities/runtime/shop.js';
 import { MINUTE_MS, SECOND_MS } from './core/instants.js';
+import { jobOf } from './core/job.js';
 import { refreshGauges } from './monitoring/metrics.js';
 import { takeOverRuns, takeOverShop } from './temporal/upgrade.js';
 
@@ -41,7 +43,9 @@ export function startChores(shops: Shop[], signal: AbortSignal): void {
     () => pauseMs,
     async (round) => {
       const shop = alerting[round % alerting.length];
-      if (shop) for (const object of shop.config.objects) await closeEndedRuns(shop, object);
+      if (shop)
+        for (const object of shop.config.objects)
+          await closeEndedRuns(contextOf(shop, jobOf({ object }, true), signal));
     },
   );
 

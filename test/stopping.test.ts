@@ -6,6 +6,7 @@ import { createActivities } from '../src/activities/index.js';
 import { openShop } from '../src/activities/runtime/shop.js';
 import { loadConfig } from '../src/config/index.js';
 import { taskQueueOf } from '../src/config/streams.js';
+import { jobOf } from '../src/core/job.js';
 import { connect } from '../src/temporal/connect.js';
 import { startLocalServer } from '../src/temporal/local-server.js';
 import { until } from './support/processes.js';
@@ -17,7 +18,7 @@ describe('A worker that is stopping', () => {
     const shop = openShop(rig.config, rig.client, Runtime.instance().metricMeter);
     const { begin } = createActivities(() => shop);
     const environment = new MockActivityEnvironment({ taskQueue: taskQueueOf(rig.config) });
-    const step = environment.run(begin, { object: 'orders', startedAt: new Date().toISOString() });
+    const step = environment.run(begin, { job: jobOf({}, false), startedAt: new Date().toISOString() });
     const cursor = rig.client.workflow.getHandle(rig.stream.id('cursor'));
     await until(() => cursor.describe().catch(() => false), 'the step to reach the cursor');
     environment.cancel('WORKER_SHUTDOWN');

@@ -1,12 +1,10 @@
 import { checkTable } from '../bigquery/table.js';
-import { streamOf } from '../config/streams.js';
 import type { Filter } from '../core/filter.js';
 import { iso } from '../core/instants.js';
-import type { Job } from '../core/job.js';
 import type { Message } from '../core/message.js';
 import { checkAccess, columnWarnings } from '../shopify/access.js';
 import { isNewToTable } from './cursor/new-shop.js';
-import { callOf, readerOf, type Shop } from './runtime/shop.js';
+import type { Context } from './runtime/context.js';
 
 export interface Findings {
   /** Shopify's present second. */
@@ -23,12 +21,11 @@ export interface Findings {
 }
 
 /** Checks that the table fits and that the app may read, and reads Shopify's clock. */
-export async function check(shop: Shop, job: Job): Promise<Findings> {
-  const { table, definition, filter } = streamOf(shop.config, job.object);
-  const call = callOf(job);
-  const { columns, empty, ...checked } = await checkTable(shop.bigquery, table, definition, call.signal);
-  const tableEmpty = empty || (await isNewToTable(shop, job, columns));
-  const { scopes, nowMs, warnings } = await checkAccess(readerOf(shop, job), definition, call);
+export async function check(context: Context): Promise<Findings> {
+  const { config, bigquery, reader, table, definition, filter, call } = context;
+  const { columns, empty, ...checked } = await checkTable(bigquery, table, definition, call.signal);
+  const tableEmpty = empty || (await isNewToTable(context, columns));
+  const { scopes, nowMs, warnings } = await checkAccess(reader, definition, call);
   return {
     end: iso(nowMs),
     workerSkewMs: nowMs - Date.now(),
@@ -37,10 +34,6 @@ export async function check(shop: Shop, job: Job): Promise<Findings> {
     filter,
     tableEmpty,
     tableCreatedAt: checked.createdAt,
-    warnings: [
-      ...checked.warnings,
-      ...warnings,
-      ...columnWarnings(definition, { scopes, columns }, shop.config.shopify),
-    ],
+    warnings: [...checked.warnings, ...warnings, ...columnWarnings(definition, { scopes, columns }, config.shopify)],
   };
 }

@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
-import { ApplicationFailure, Context } from '@temporalio/activity';
+import { ApplicationFailure, cancellationSignal } from '@temporalio/activity';
 import { type Explanation, partsOf, SyncError } from '../core/errors.js';
-import type { Target } from '../core/job.js';
+import type { Job } from '../core/job.js';
 import { mapProse, render } from '../core/message.js';
 import { maskSecrets } from '../core/redact.js';
 import { alert } from './alerts/send.js';
@@ -15,6 +15,7 @@ import { insertChunk } from './insert-chunk.js';
 import { checkLive, tendLive } from './live/checks.js';
 import { map } from './map.js';
 import { count, planSlices } from './paging/plan.js';
+import { type Context, contextOf } from './runtime/context.js';
 import { withHeartbeats } from './runtime/heartbeat.js';
 import type { Shop } from './runtime/shop.js';
 import { compareRows } from './verify/compare.js';
@@ -33,11 +34,19 @@ const ACTIVITIES = {
   alert,
 };
 
-type Implementation = (shop: Shop, request: never) => unknown;
+type Implementations = typeof ACTIVITIES;
+type RequestOf<Name extends keyof Implementations> =
+  Parameters<Implementations[Name]> extends [Context, infer Request] ? Request : unknown;
+type ResultOf<Name extends keyof Implementations> = Promise<Awaited<ReturnType<Implementations[Name]>>>;
+
+/** As Temporal calls them, with the job in each request, and as a workflow's `step` offers them, which adds the job. */
 export type Activities = {
-  [Name in keyof typeof ACTIVITIES]: (
-    request: Parameters<(typeof ACTIVITIES)[Name]>[1],
-  ) => Promise<Awaited<ReturnType<(typeof ACTIVITIES)[Name]>>>;
+  [Name in keyof Implementations]: (request: RequestOf<Name> & { job: Job }) => ResultOf<Name>;
+};
+export type Steps = {
+  [Name in keyof Implementations]: (
+    ...request: unknown extends RequestOf<Name> ? [] : [RequestOf<Name>]
+  ) => ResultOf<Name>;
 };
 
 /** A fresh failure with no cause, since a library's error may hold a whole request. The workflow reads its one detail. */
@@ -54,25 +63,25 @@ function toFailure(error: unknown, { shopify, config }: Shop, object?: string): 
   });
 }
 
-/** `findShop` gives the clients of the shop with a key, which a request holds beside its object or in its job. */
-export function createActivities(findShop: (key: Target['shop']) => Shop): Activities {
-  const bind = (implementation: Implementation) => async (request: never) => {
-    const target: Target = (request as { job?: Target }).job ?? request;
-    const shop = findShop(target.shop);
-    const { cancellationSignal } = Context.current();
-    // Each of a step's many calls waits on it, which Node would take for a leak.
-    setMaxListeners(0, cancellationSignal);
-    try {
-      // A worker that is stopping no longer runs the cursor's workflow, so an update of it must not be waited for.
-      return await shop.temporal.withAbortSignal(cancellationSignal, () =>
-        withHeartbeats(() => implementation(shop, request)),
-      );
-    } catch (error) {
-      cancellationSignal.throwIfAborted();
-      throw toFailure(error, shop, target.object);
-    }
-  };
+/** `findShop` gives the clients of the shop that a job names. */
+export function createActivities(findShop: (key: Job['shop']) => Shop): Activities {
+  const bind =
+    (implementation: (context: Context, request: never) => unknown) =>
+    async ({ job, ...request }: { job: Job }) => {
+      const [shop, signal] = [findShop(job.shop), cancellationSignal()];
+      // Each of a step's many calls waits on it, which Node would take for a leak.
+      setMaxListeners(0, signal);
+      try {
+        // A worker that is stopping no longer runs the cursor's workflow, so an update of it must not be waited for.
+        return await shop.temporal.withAbortSignal(signal, () =>
+          withHeartbeats(() => implementation(contextOf(shop, job, signal), request as never)),
+        );
+      } catch (error) {
+        signal.throwIfAborted();
+        throw toFailure(error, shop, job.object);
+      }
+    };
   return Object.fromEntries(
     Object.entries(ACTIVITIES).map(([name, implementation]) => [name, bind(implementation)]),
-  ) as Activities;
+  ) as unknown as Activities;
 }

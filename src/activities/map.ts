@@ -1,45 +1,37 @@
 import { insertIdOf, type SentLately } from '../core/sync/insert-ids.js';
 import { later } from '../core/instants.js';
-import type { Job } from '../core/job.js';
-import type { Chunk, Contents, Mapped, MapRules } from '../core/page.js';
+import type { Chunk, Mapped, MapRules, Page } from '../core/page.js';
 import type { Fingerprints } from '../core/sync/fingerprints.js';
 import { fingerprintOf, type MappedRecord, mapPage, pickColumns } from '../objects/model/rows.js';
-import { definitionOf, type Shop, visibilityOf, writerOf } from './runtime/shop.js';
+import type { Context } from './runtime/context.js';
 import { inTurn } from './runtime/turns.js';
 
-export interface PageOfJob extends Contents {
-  job: Job;
-}
-
-export function unpackPage(shop: Shop, { job, packed, ...contents }: PageOfJob, skipped: string[]): MappedRecord[] {
-  const { fetchedAt, api, oversized, notAfter } = contents;
-  return mapPage(shop.packer.unpack(packed).toString(), {
-    definition: definitionOf(job),
-    shop: shop.config.shopify.shop,
-    visibility: visibilityOf(shop, job),
-    fetchedAt,
-    api,
-    oversized,
-    notAfter,
+export function unpackPage(context: Context, page: Page, skipped: string[]): MappedRecord[] {
+  const { config, packer, definition, visibility } = context;
+  return mapPage(packer.unpack(page.packed).toString(), {
+    ...page,
+    definition,
+    visibility,
+    shop: config.shopify.shop,
     skipped,
   });
 }
 
 /** Encodes the columns that the table has, ready for `insertChunk`. */
-export function packRows(shop: Shop, job: Job, records: Omit<MappedRecord, 'updatedAt'>[], sent?: SentLately): Chunk[] {
+export function packRows(context: Context, records: Omit<MappedRecord, 'updatedAt'>[], sent?: SentLately): Chunk[] {
   const rows = records.map((record) => ({
     insertId: insertIdOf(record, sent, () => fingerprintOf(record.row)),
-    json: pickColumns(record.row, job.columns),
+    json: pickColumns(record.row, context.job.columns),
   }));
-  return writerOf(shop, job)
+  return context.writer
     .encode(rows)
-    .map(({ rows: count, body }) => ({ rows: count, packed: shop.packer.pack(body) }));
+    .map(({ rows: count, body }) => ({ rows: count, packed: context.packer.pack(body) }));
 }
 
-function mapNow(shop: Shop, page: PageOfJob, rules: MapRules): Mapped {
-  const all = unpackPage(shop, page, rules.skipped);
+function mapNow(context: Context, page: Page, rules: MapRules): Mapped {
+  const all = unpackPage(context, page, rules.skipped);
   const records = all.filter(({ excluded }) => !excluded);
-  const excluded = page.job.filter && all.filter((record) => record.excluded).map(({ id }) => id);
+  const excluded = context.job.filter && all.filter((record) => record.excluded).map(({ id }) => id);
   const rememberFromMs = rules.rememberFrom === undefined ? Infinity : Date.parse(rules.rememberFrom);
   const fingerprints: Fingerprints = {};
   const changed = records.filter(({ id, row, updatedAt }) => {
@@ -53,11 +45,11 @@ function mapNow(shop: Shop, page: PageOfJob, rules: MapRules): Mapped {
     fingerprints[id] = [fingerprint, Math.floor(Date.parse(later(notBefore, updatedAt)) / 1000)];
     return fingerprint !== delivered;
   });
-  const chunks = packRows(shop, page.job, changed, rules.bareIdsExcept);
+  const chunks = packRows(context, changed, rules.bareIdsExcept);
   return { unchanged: records.length - changed.length, fingerprints, chunks, excluded };
 }
 
 /** Turns a page into chunks of rows, without those that BigQuery has already or the filter excludes. */
-export function map(shop: Shop, { rules, ...page }: PageOfJob & { rules: MapRules }): Promise<Mapped> {
-  return inTurn(() => mapNow(shop, page, rules));
+export function map(context: Context, { page, rules }: { page: Page; rules: MapRules }): Promise<Mapped> {
+  return inTurn(() => mapNow(context, page, rules));
 }

@@ -5,15 +5,11 @@ import type { ShopFolder } from './message.js';
 export const OBJECT_NAMES = ['orders', 'products', 'customers', 'sales'] as const;
 export type ObjectName = (typeof OBJECT_NAMES)[number];
 
-/** Which object of which shop a step works on. */
-export interface Target {
+/** What every workflow but the cursor's takes. */
+export interface JobInput {
   /** The shop's key. A worker that serves one shop needs none. */
   shop?: string;
-  object: ObjectName;
-}
-
-/** What every workflow but the cursor's takes. */
-export interface JobInput extends Partial<Target> {
+  object?: ObjectName;
   /** How long one step's passing faults are retried. */
   retryForMs?: number;
   /** Where whoever started the run has the shop's settings, for the commands that the run suggests. */
@@ -27,7 +23,8 @@ export interface SyncInput extends JobInput {
 }
 
 /** What a step needs to know about its run. Any worker may take any step, so none of this is kept in a worker. */
-export interface Job extends Target {
+export interface Job extends JobInput {
+  object: ObjectName;
   retryForMs: number;
   /** Gives way to the scheduled sync, in Shopify's rate limit and in the task queue. */
   background: boolean;
@@ -36,15 +33,10 @@ export interface Job extends Target {
   columns: string[];
   /** The worker's filter at that time, if one applies to the object. */
   filter?: Filter;
-  folder?: ShopFolder;
 }
 
 /** A job whose table and app have not been checked yet. */
 export function jobOf(input: JobInput, background: boolean): Job {
   const { shop, folder, object = 'orders', retryForMs = 20 * MINUTE_MS } = input;
   return { shop, folder, object, retryForMs, background, scopes: [], columns: [] };
-}
-
-export function targetOf({ shop, object }: Target): Target {
-  return { shop, object };
 }

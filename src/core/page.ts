@@ -1,11 +1,9 @@
-import type { Job } from './job.js';
 import type { Message } from './message.js';
 import type { Api, Selection } from './reader.js';
 import type { Fingerprints } from './sync/fingerprints.js';
 import type { SentLately } from './sync/insert-ids.js';
 
 export interface FetchRequest {
-  job: Job;
   selection: Selection;
   token: string | null;
   limit: number;
@@ -13,8 +11,8 @@ export interface FetchRequest {
   waitMs?: number;
 }
 
-/** A page's records as they cross Temporal. Only an activity can open them. */
-export interface Contents {
+/** A page as it crosses Temporal: its records, which only an activity can unpack, and the figures that a workflow needs. */
+export interface Page {
   packed: string;
   fetchedAt: string;
   /** Whose shape the records have. */
@@ -25,10 +23,6 @@ export interface Contents {
   notAfter?: string;
   /** Columns that are NULL because the app may not read them, which says nothing of their value. */
   withheld?: string[];
-}
-
-/** The records, and the few figures that a workflow needs. */
-export interface Page extends Contents {
   ids: string[];
   /** The latest `updated_at` among those in the range, and the earliest if all are in it. */
   highest: string | null;
@@ -71,10 +65,6 @@ export interface Mapped {
   chunks: Chunk[];
   /** The ids that do not match the filter. */
   excluded?: string[];
-}
-
-export function contentsOf({ packed, fetchedAt, api, oversized, notAfter, withheld }: Contents): Contents {
-  return { packed, fetchedAt, api, oversized, notAfter, withheld };
 }
 
 export function rowsIn(chunks: Chunk[]): number {

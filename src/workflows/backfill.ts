@@ -1,7 +1,7 @@
 import { continueAsNew, ContinueAsNew, upsertMemo } from '@temporalio/workflow';
 import type { BackfillInput, BackfillReport, BackfillRun } from '../core/backfill/run.js';
 import { SyncError } from '../core/errors.js';
-import { type Job, jobOf, targetOf } from '../core/job.js';
+import { type Job, jobOf } from '../core/job.js';
 import { renderAll } from '../core/message.js';
 import { type Page, rowsIn } from '../core/page.js';
 import { progressOf } from '../core/paging/scan.js';
@@ -32,7 +32,7 @@ export async function backfillWorkflow(input: BackfillInput, continued?: Backfil
 async function begin(unchecked: Job, input: BackfillInput): Promise<BackfillRun> {
   const checked = await check(unchecked);
   const { job, end, warnings } = checked;
-  const { skipped, filterGap } = await step(job, 'read what is skipped').peekCursor(targetOf(job));
+  const { skipped, filterGap } = await step(job, 'read what is skipped').peekCursor();
   const range = await fixRange(job, input, end);
   const { via, doneBefore } = input;
   const done = doneBefore ? [{ from: range.from, to: secondBefore(doneBefore) }] : [];
@@ -45,8 +45,7 @@ async function begin(unchecked: Job, input: BackfillInput): Promise<BackfillRun>
 async function fixRange(job: Job, { all, from, to }: BackfillInput, end: string): Promise<SearchRange> {
   if (from && !all) return rangeOf('updated_at', from, to, end);
   if (!all || from || to) throw new SyncError('Usage', 'A backfill takes either a range or "all".');
-  const request = { ...targetOf(job), end, filter: job.filter };
-  const meetsSyncAt = await step(job, `let the first sync begin at ${end}`).joinHistory(request);
+  const meetsSyncAt = await step(job, `let the first sync begin at ${end}`).joinHistory({ end });
   return rangeOf('updated_at', BEGINNING, undefined, meetsSyncAt);
 }
 
@@ -61,7 +60,7 @@ async function noteFilled({ job, scan, hasGap }: BackfillRun): Promise<void> {
   if (!hasGap) return;
   const { doneBefore } = progressOf(scan);
   const range = doneBefore ? { ...scan.range, to: secondBefore(doneBefore) } : scan.range;
-  await step(job, 'note what was filled').fillGap({ ...targetOf(job), range, filter: job.filter });
+  await step(job, 'note what was filled').fillGap({ range });
 }
 
 function reportOf(run: BackfillRun): BackfillReport {

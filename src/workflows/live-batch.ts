@@ -13,7 +13,7 @@ import { deliverPage, fetchPage } from './sync.js';
 /** Reads the records that some webhooks name, through the same three steps as the hourly run. */
 export async function liveBatchWorkflow(batch: Batch): Promise<Seen & { job: Job }> {
   try {
-    const { job, skipped } = await step(batch.job, 'check the table and the app').checkLive(batch.job);
+    const { job, skipped } = await step(batch.job, 'check the table and the app').checkLive();
     const isWanted = (id: string): boolean => !skipped.includes(id);
     const { fingerprints, closed } = await deliver(job, batch.changed.filter(isWanted), batch.delivered);
     const { absent, warnings } = await markDeleted(job, batch.deleted.filter(isWanted));

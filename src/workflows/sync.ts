@@ -1,7 +1,7 @@
 // The product: the hourly run, and the three steps that every page takes.
 import { continueAsNew, ContinueAsNew } from '@temporalio/workflow';
-import { type Job, jobOf, type SyncInput, targetOf } from '../core/job.js';
-import { contentsOf, type FetchRequest, type Mapped, type MapRules, type Page } from '../core/page.js';
+import { type Job, jobOf, type SyncInput } from '../core/job.js';
+import type { FetchRequest, Mapped, MapRules, Page } from '../core/page.js';
 import { rejectedIdsOf } from '../core/rejected.js';
 import { PageTracker } from '../core/sync/page-tracker.js';
 import { type SyncReport, type SyncRun, toContinue } from '../core/sync/run.js';
@@ -53,13 +53,13 @@ async function syncPage(tracker: PageTracker, page: Page, slice?: TimeRange): Pr
 
 // A backfill is a sync of a range, and a live batch a sync of some ids, so they take these same steps.
 
-export function fetchPage(request: FetchRequest): Promise<Page | null> {
-  return step(request.job, describeFetch(request)).fetchPage(request);
+export function fetchPage(job: Job, request: FetchRequest): Promise<Page | null> {
+  return step(job, describeFetch(job, request)).fetchPage(request);
 }
 
 export async function deliverPage(job: Job, page: Page, rules: MapRules): Promise<Mapped> {
-  const mapped = await step(job, `${page.ids.length} ${job.object}`).map({ job, ...contentsOf(page), rules });
+  const mapped = await step(job, `${page.ids.length} ${job.object}`).map({ page, rules });
   // BigQuery rejects rows inside an HTTP 200. `insertChunk` then throws `BigQueryInsertErrors`, which is never retried.
-  for (const chunk of mapped.chunks) await step(job, `${chunk.rows} rows`).insertChunk({ ...targetOf(job), chunk });
+  for (const chunk of mapped.chunks) await step(job, `${chunk.rows} rows`).insertChunk({ chunk });
   return mapped;
 }

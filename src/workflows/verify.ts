@@ -1,7 +1,7 @@
 import { continueAsNew, ContinueAsNew, log, workflowInfo } from '@temporalio/workflow';
 import { SyncError } from '../core/errors.js';
 import { iso } from '../core/instants.js';
-import { type Job, jobOf, targetOf } from '../core/job.js';
+import { type Job, jobOf } from '../core/job.js';
 import { isEmpty } from '../core/time-range.js';
 import { listedRange, scopeOf, type VerifyInput } from '../core/verify/plan.js';
 import { blindSpots, lapseWarnings, reportOf, type VerifyReport } from '../core/verify/report.js';
@@ -50,12 +50,12 @@ export async function verifyWorkflow(input: VerifyInput = {}, continued?: Verify
 
 /** Finds out what the table holds, and from that and the request, what the run is to cover. */
 async function begin(unchecked: Job, input: VerifyInput): Promise<VerifyRun> {
-  const { start, cursor, skipped, periodMs } = await step(unchecked, 'read the cursor').peekCursor(targetOf(unchecked));
+  const { start, cursor, skipped, periodMs } = await step(unchecked, 'read the cursor').peekCursor();
   const { job, end: now, endPassesAtMs, warnings } = await check(unchecked);
   // A schedule hands each run the result of the last one that succeeded.
   const lastFullAt = (workflowInfo().lastResult as Partial<VerifyReport> | undefined)?.coverage?.lastFullAt ?? null;
   const scope = scopeOf(input, lastFullAt, now);
-  const survey = await step(job, 'survey the table').surveyTable({ job, scope });
+  const survey = await step(job, 'survey the table').surveyTable({ scope });
   const range = listedRange(input, scope, survey, start, now);
   const inside = survey.idRanges.filter(({ standing }) => standing === 'inside');
   if (!range || (!input.from && isEmpty(range) && inside.length === 0)) {

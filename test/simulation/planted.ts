@@ -1,6 +1,7 @@
 // Mistakes that the product could make, wrapped around the real activities to show that the model notices them.
 import { packTombstones } from '../../src/activities/deletions/tombstones.js';
 import { type Activities, createActivities } from '../../src/activities/index.js';
+import { contextOf } from '../../src/activities/runtime/context.js';
 import { later } from '../../src/core/instants.js';
 import type { Opened } from '../../src/core/cursor/state.js';
 import type { Reader } from '../../src/core/reader.js';
@@ -14,11 +15,11 @@ type Kind = RunPlan['kind'] | 'live';
 type Plant = (world: World) => Partial<Activities>;
 
 const bareInsertId: Plant = ({ activities, dependencies: { packer } }) => ({
-  insertChunk: ({ object, chunk }) => {
+  insertChunk: ({ job, chunk }) => {
     const body = JSON.parse(packer.unpack(chunk.packed).toString());
     for (const row of body.rows) row.insertId = row.json.order_id;
     const packed = packer.pack(JSON.stringify(body));
-    return activities.insertChunk({ object, chunk: { ...chunk, packed } });
+    return activities.insertChunk({ job, chunk: { ...chunk, packed } });
   },
 });
 
@@ -37,7 +38,7 @@ const IN_SYNC = {
       fetchPage: async (request) => {
         const page = await activities.fetchPage(request);
         const counts = { read: 0, inserted: 0, unchanged: 0 };
-        const rest = { ...opened, object: 'orders' as const, counts, warnings: [] };
+        const rest = { ...opened, job: request.job, counts, warnings: [] };
         if (page?.highest && 'to' in request.selection) await activities.commit({ ...rest, highest: page.highest });
         return page;
       },
@@ -125,8 +126,7 @@ const IN_LIVE = {
     confirmDeletions: async ({ job, ids }) => {
       const stored = [...newestRows(await bigquery.rows())].filter(([id]) => ids.includes(id));
       const tombstones = packTombstones(
-        dependencies,
-        job,
+        contextOf(dependencies, job),
         stored.map(([, row]) => row as never),
       );
       return { absent: ids, hidden: [], tombstones };

@@ -1,8 +1,6 @@
 import assert from 'node:assert/strict';
 import { historiesOf } from '../support/histories.js';
-import { spawnNode, until } from '../support/processes.js';
-import { buildRelease, RELEASES } from '../support/releases.js';
-import { isNextPage, startRig, TEN_COLUMNS } from '../support/rig.js';
+import { startRig, TEN_COLUMNS } from '../support/rig.js';
 
 const hourAgo = () => ({ at: Date.now() - 3_600_000 });
 

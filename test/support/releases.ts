@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
-import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 
@@ -12,18 +12,19 @@ export const RELEASES = { '0.1.0': '1930284', '0.2.0': '8a918e1' };
 
 /** Builds a release with its own packages, once, and gives the path of its command line. */
 export async function buildRelease(commit: string) {
-  const folder = join(ROOT, '.cache', 'releases', commit);
-  const built = join(folder, '.built');
+  const built = join(ROOT, '.cache', 'releases', commit);
   if (!existsSync(built)) {
-    rmSync(folder, { recursive: true, force: true });
-    mkdirSync(folder, { recursive: true });
+    // Several test files may be at this at once. The first to finish wins.
+    mkdirSync(dirname(built), { recursive: true });
+    const folder = mkdtempSync(`${built}-`);
     await run('git', ['archive', '--output', join(folder, 'source.tar'), commit], { cwd: ROOT }).catch((cause) => {
       throw new Error(`This clone lacks commit ${commit}. Fetch its history: git fetch --unshallow`, { cause });
     });
     await run('tar', ['-xf', 'source.tar'], { cwd: folder });
     await run('npm', ['ci', '--include=dev', '--ignore-scripts', '--prefer-offline', '--prefix', '.'], { cwd: folder });
-    await run('npm', ['run', 'build', '--prefix', '.'], { cwd: folder });
-    writeFileSync(built, '');
+    if (!existsSync(built)) await run('npm', ['run', 'build', '--prefix', '.'], { cwd: folder });
+    if (existsSync(built)) rmSync(folder, { recursive: true });
+    else renameSync(folder, built);
   }
-  return join(folder, 'dist', 'src', 'cli.js');
+  return join(built, 'dist', 'src', 'cli.js');
 }

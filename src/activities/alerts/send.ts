@@ -1,14 +1,11 @@
-import { activityInfo, cancellationSignal } from '@temporalio/activity';
 import { fullName } from '../../bigquery/client.js';
-import { streamOf } from '../../config/streams.js';
 import { type AlertEvent, nextAlert, type SentAlert, waitAfter } from '../../core/alerts/pacing.js';
 import type { RunId } from '../../core/history/runs.js';
 import { iso, MINUTE_MS, SECOND_MS } from '../../core/instants.js';
-import type { Target } from '../../core/job.js';
 import { type Message, render } from '../../core/message.js';
 import { postAlert } from '../../monitoring/alerts.js';
 import { linkTo } from '../../temporal/web-ui.js';
-import { cursorOf, type Shop } from '../runtime/shop.js';
+import type { Context } from '../runtime/context.js';
 
 const HEADLINES: Record<AlertEvent, string> = {
   failed: 'Sync failed',
@@ -17,13 +14,14 @@ const HEADLINES: Record<AlertEvent, string> = {
   'live-failed': 'Live delivery failed',
 };
 
-type Alert = Target & { event: AlertEvent; code: string; message: Message };
+interface Alert {
+  event: AlertEvent;
+  code: string;
+  message: Message;
+  run?: RunId;
+}
 
 const CURSOR_WAIT_MS = 5 * SECOND_MS;
-
-export function alert(shop: Shop, request: Alert): Promise<void> {
-  return sendAlert(shop, request, activityInfo().workflowExecution, cancellationSignal());
-}
 
 function repetitionOf(sent?: SentAlert): string | undefined {
   if (!sent || sent.count === 1) return undefined;
@@ -32,15 +30,9 @@ function repetitionOf(sent?: SentAlert): string | undefined {
 }
 
 /** All workers share the log of alerts beside the cursor. If that does not answer, an alert too many is the lesser harm. */
-export async function sendAlert(
-  shop: Shop,
-  { object, event, code, message }: Alert,
-  run?: RunId,
-  signal?: AbortSignal,
-): Promise<void> {
-  const { config, temporal } = shop;
+export async function alert(context: Context, { event, code, message, run }: Alert): Promise<void> {
+  const { config, temporal, cursor, object, table, call } = context;
   if (!config.alertWebhook) return;
-  const cursor = cursorOf(shop, object);
   const briefly = <Result>(work: () => Promise<Result>): Promise<Result | undefined> =>
     temporal.withDeadline(Date.now() + CURSOR_WAIT_MS, work).catch(() => undefined);
   const state = event === 'recovered' ? undefined : await briefly(() => cursor.read());
@@ -49,12 +41,12 @@ export async function sendAlert(
   const sent = state && nextAlert(state, { event, code, after }, iso(Date.now()));
   if (state && !sent) return;
   const lines = [
-    `${HEADLINES[event]}: ${object} of ${config.shopify.shop} into ${fullName(streamOf(config, object).table)}`,
+    `${HEADLINES[event]}: ${object} of ${config.shopify.shop} into ${fullName(table)}`,
     // Before the message, which may be cut short.
     run && linkTo(config, run),
     repetitionOf(sent),
     render(message, { folder: config.folder, object }),
   ];
-  await postAlert(config.alertWebhook, lines.filter(Boolean).join('\n'), config, signal);
+  await postAlert(config.alertWebhook, lines.filter(Boolean).join('\n'), config, call.signal);
   if (sent) await briefly(() => cursor.update('noteAlert', sent));
 }

@@ -2,14 +2,13 @@
 import { activityInfo, sleep } from '@temporalio/activity';
 import { SyncError } from '../../core/errors.js';
 import { MINUTE_MS } from '../../core/instants.js';
-import type { Job } from '../../core/job.js';
 import { BY_PAGES, type ExportFault, type ExportOrder, type SliceRequest } from '../../core/bulk/exports.js';
-import { OBJECTS } from '../../objects/index.js';
 import { graphqlSelection, type NodeSelection } from '../../objects/model/selection.js';
 import { ACCESS_REMEDY } from '../../shopify/errors.js';
 import { Exporter, isRunning, type Operation } from '../../shopify/exporter.js';
 import { withheldWarnings, without } from '../../shopify/withheld.js';
-import { callOf, definitionOf, readerOf, type Shop, visibilityOf } from '../runtime/shop.js';
+import { readPage } from '../paging/read.js';
+import { type Context, throughGraphql } from '../runtime/context.js';
 import { showStage } from '../runtime/heartbeat.js';
 
 export type StartedRequest = SliceRequest & { export: ExportOrder & { id: string } };
@@ -20,28 +19,28 @@ const WATCH_MS = MINUTE_MS;
 /** A record that has no address cannot show that addresses are withheld. */
 const SAMPLE_SIZE = 50;
 
-export function exporterOf({ shopify }: Shop, job: Job): Exporter {
-  return new Exporter(shopify.graphql, definitionOf(job).resource);
+export function exporterOf({ shopify, definition }: Context): Exporter {
+  return new Exporter(shopify.graphql, definition.resource);
 }
 
-export function exportSelection(shop: Shop, job: Job, { withheld }: ExportOrder): NodeSelection {
-  return graphqlSelection(without(definitionOf(job), withheld), visibilityOf(shop, job));
+export function exportSelection({ definition, visibility }: Context, { withheld }: ExportOrder): NodeSelection {
+  return graphqlSelection(without(definition, withheld), visibility);
 }
 
 /** Gives the export's id, or null if no slot is free. That is a failure only if the backfill can do nothing else. */
 export async function startExport(
-  shop: Shop,
+  context: Context,
   request: SliceRequest & ExportOrder & { isNext: boolean },
 ): Promise<string | null> {
-  const { job, key, range, askedAt, isNext } = request;
-  const exporter = exporterOf(shop, job);
+  const { key, range, askedAt, isNext } = request;
+  const exporter = exporterOf(context);
   const label = [key, `${range.from} ${askedAt}`];
-  const [earlier] = activityInfo().attempt > 1 ? await exporter.find(label, callOf(job)) : [];
+  const [earlier] = activityInfo().attempt > 1 ? await exporter.find(label, context.call) : [];
   if (earlier) return earlier.id;
-  const selection = exportSelection(shop, job, request);
+  const selection = exportSelection(context, request);
   // It takes no signal: a start that was broken off could still succeed, after the search for exports to cancel.
-  const id = await exporter.start(label, range, selection, { background: job.background });
-  if (id !== null || !isNext || (await exporter.find([key], callOf(job))).some(isRunning)) return id;
+  const id = await exporter.start(label, range, selection, { background: context.job.background });
+  if (id !== null || !isNext || (await exporter.find([key], context.call)).some(isRunning)) return id;
   throw new SyncError(
     'ShopifyThrottled',
     'Another program or backfill is running all the exports that Shopify allows this app at once. ' +
@@ -51,13 +50,11 @@ export async function startExport(
 }
 
 /** A refused export does not name the field. A page does, and passes with a warning if the field is personal. */
-async function explainDenial(shop: Shop, request: StartedRequest): Promise<ExportFault> {
-  const { job, range } = request;
-  const sample = { selection: range, token: null, limit: SAMPLE_SIZE, scopes: job.scopes, columns: job.columns };
-  const page = await readerOf(shop, job, 'graphql').page(sample, callOf(job));
-  const columns = typeof page === 'object' ? page.withheld : [];
+async function explainDenial(context: Context, request: StartedRequest): Promise<ExportFault> {
+  const sample = { selection: request.range, token: null, limit: SAMPLE_SIZE };
+  const columns = (await readPage(throughGraphql(context), sample))?.raw.withheld ?? [];
   if (columns.some((column) => !request.export.withheld.includes(column))) {
-    const warnings = withheldWarnings(columns, OBJECTS[job.object]);
+    const warnings = withheldWarnings(columns, context.definition);
     return { kind: 'denied', problem: 'was denied a protected field', withheld: { columns, warnings } };
   }
   throw new SyncError(
@@ -77,23 +74,25 @@ export function faultOf(operation: Operation | null): ExportFault {
   return { kind: 'lost', problem: `was stopped by Shopify or another program (${status})` };
 }
 
-export async function watchExport(shop: Shop, request: StartedRequest): Promise<'running' | 'completed' | ExportFault> {
-  const { job } = request;
+export async function watchExport(
+  context: Context,
+  request: StartedRequest,
+): Promise<'running' | 'completed' | ExportFault> {
   const untilMs = Date.now() + WATCH_MS;
   for (let waitMs = POLL_MS.first; Date.now() < untilMs; waitMs = Math.min(1.5 * waitMs, POLL_MS.last)) {
-    const operation = await exporterOf(shop, job).describe(request.export.id, callOf(job));
-    if (operation?.errorCode === 'ACCESS_DENIED') return explainDenial(shop, request);
+    const operation = await exporterOf(context).describe(request.export.id, context.call);
+    if (operation?.errorCode === 'ACCESS_DENIED') return explainDenial(context, request);
     if (operation?.status === 'COMPLETED') return 'completed';
     if (!operation || !isRunning(operation)) return faultOf(operation);
-    showStage(`Shopify is exporting a slice: ${operation.rootObjectCount} ${job.object} so far`);
+    showStage(`Shopify is exporting a slice: ${operation.rootObjectCount} ${context.object} so far`);
     await sleep(waitMs);
   }
   return 'running';
 }
 
 /** Goes by the label, so that it also finds an export whose id never reached the workflow. */
-export async function cancelExports(shop: Shop, { job, key }: Omit<SliceRequest, 'range'>): Promise<void> {
-  const exporter = exporterOf(shop, job);
-  const running = (await exporter.find([key], callOf(job))).filter(isRunning);
-  await Promise.all(running.map(({ id }) => exporter.cancel(id, callOf(job))));
+export async function cancelExports(context: Context, { key }: { key: string }): Promise<void> {
+  const exporter = exporterOf(context);
+  const running = (await exporter.find([key], context.call)).filter(isRunning);
+  await Promise.all(running.map(({ id }) => exporter.cancel(id, context.call)));
 }

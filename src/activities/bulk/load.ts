@@ -1,8 +1,6 @@
 // Takes one slice from Shopify's file, through the object's mapping, into a load job. Only counts go back to Temporal.
 import { FileTooLarge, lineEncoder, packLoadFile } from '../../bigquery/load-file.js';
 import { Load } from '../../bigquery/load-jobs.js';
-import { streamOf } from '../../config/streams.js';
-import type { Job } from '../../core/job.js';
 import type { ExportFault, LoadedSlice } from '../../core/bulk/exports.js';
 import { addWarnings, type Message } from '../../core/message.js';
 import { pagesById } from '../../core/paging/by-id.js';
@@ -15,7 +13,7 @@ import { BrokenExport } from '../../shopify/export-lines.js';
 import type { Operation } from '../../shopify/exporter.js';
 import { readPage } from '../paging/read.js';
 import { exporterOf, exportSelection, faultOf, type StartedRequest } from './exports.js';
-import { callOf, definitionOf, readerOf, type Shop, visibilityOf } from '../runtime/shop.js';
+import { type Context, throughGraphql } from '../runtime/context.js';
 import { showStage } from '../runtime/heartbeat.js';
 
 export interface LoadRequest extends StartedRequest {
@@ -26,21 +24,19 @@ export interface LoadRequest extends StartedRequest {
 
 /** Rows by ordinary pages. A record that has been deleted meanwhile does not come. */
 async function* readById(
-  shop: Shop,
-  job: Job,
+  context: Context,
   ids: string[],
   origin: Origin,
   notes: { warnings: Message[] },
 ): AsyncGenerator<Row> {
-  const reader = readerOf(shop, job, 'graphql');
-  const pages = pagesById(job, ids, async (request) => {
-    const answer = await readPage(reader, request);
+  const pages = pagesById(ids, async (request) => {
+    const answer = await readPage(throughGraphql(context), request);
     return answer && { ...answer.page, text: answer.raw.body.toString() };
   });
-  showStage(`Reading ${ids.length} ${job.object} by id`);
+  showStage(`Reading ${ids.length} ${context.object} by id`);
   for await (const { text, notAfter, ...page } of pages) {
     addWarnings(notes, page.warnings);
-    const records = mapPage(shop.config.shopify.omitEmail ? maskEmails(text) : text, {
+    const records = mapPage(context.config.shopify.omitEmail ? maskEmails(text) : text, {
       ...origin,
       notAfter,
       skipped: [],
@@ -51,18 +47,16 @@ async function* readById(
 
 /** The slice's rows: those of the export, then by id each record that it may have cut short or has left out. */
 async function* rowsOf(
-  shop: Shop,
+  context: Context,
   request: LoadRequest,
   operation: Operation,
   figures: LoadedSlice,
   notes: { warnings: Message[] },
 ): AsyncGenerator<Row> {
-  const { job, range, expected } = request;
-  const { shopify: options } = shop.config;
-  const definition = definitionOf(job);
-  const visibility = visibilityOf(shop, job);
+  const { job, config, shopify, definition, visibility, call } = context;
+  const { range, expected } = request;
   const fetchedAt = request.export.askedAt;
-  const origin: Origin = { definition, shop: options.shop, fetchedAt, api: 'graphql', visibility };
+  const origin: Origin = { definition, shop: config.shopify.shop, fetchedAt, api: 'graphql', visibility };
   const mapper = createMapper(origin);
   const skipped = new Set(request.skipped);
   const exported = new Set<string>();
@@ -70,14 +64,14 @@ async function* rowsOf(
 
   const onBytes = (soFar: number): void =>
     showStage(`Downloading a slice: ${Math.floor((100 * soFar) / (operation.fileSize ?? Infinity))}%`);
-  const records = readExport(operation, exportSelection(shop, job, request.export), options, {
-    ...callOf(job),
+  const records = readExport(operation, exportSelection(context, request.export), config.shopify, {
+    ...call,
     onBytes,
     filter: definition.filter,
   });
   const warnings = new Set<string>();
-  const supplemented = shop.shopify.supplements.addToEach(records, definition, job.columns, {
-    ...callOf(job),
+  const supplemented = shopify.supplements.addToEach(records, definition, job.columns, {
+    ...call,
     warnings,
   });
   for await (const { node, mayBeCut } of supplemented) {
@@ -93,8 +87,8 @@ async function* rowsOf(
 
   // The count is an estimate, and records that are edited leave the range. Only the ids can tell whether any was left out.
   if (exported.size < expected) {
-    showStage(`Checking a slice that has ${expected - exported.size} ${job.object} fewer than Shopify counted`);
-    for await (const id of exporterOf(shop, job).listIds(range, callOf(job))) {
+    showStage(`Checking a slice that has ${expected - exported.size} ${context.object} fewer than Shopify counted`);
+    for await (const id of exporterOf(context).listIds(range, call)) {
       if (exported.has(id) || skipped.has(id)) continue;
       wanted.push(id);
       figures.recovered += 1;
@@ -102,34 +96,33 @@ async function* rowsOf(
   }
   figures.read = exported.size + figures.recovered;
   addWarnings(notes, [...warnings]);
-  yield* readById(shop, job, wanted, origin, notes);
+  yield* readById(context, wanted, origin, notes);
 }
 
 export async function loadSlice(
-  shop: Shop,
+  context: Context,
   request: LoadRequest,
 ): Promise<(LoadedSlice & { warnings: Message[] }) | ExportFault> {
-  const { job, key, range } = request;
-  const { table, definition } = streamOf(shop.config, job.object);
-  const call = callOf(job);
+  const { key, range } = request;
+  const { job, table, definition, call } = context;
   // The name leaves the export out, so that a slice which is exported again is still loaded once.
   const name = `shopify_bq_${key}_${range.from}_${range.to}`.replaceAll(':', '');
-  const load = new Load(shop.bigquery, table, definition, name, call.signal);
+  const load = new Load(context.bigquery, table, definition, name, call.signal);
   showStage('Waiting for BigQuery');
   const earlier = await load.findEarlier();
   if (earlier) return { ...earlier, warnings: [] };
 
-  const operation = await exporterOf(shop, job).describe(request.export.id, call);
+  const operation = await exporterOf(context).describe(request.export.id, call);
   if (operation?.status !== 'COMPLETED') return faultOf(operation);
   const figures = { read: 0, rows: 0, recovered: 0 };
   const notes = { warnings: [] };
   const columns = Object.entries(columnTypes(definition)).filter(([column]) => job.columns.includes(column));
   try {
-    const file = await packLoadFile(rowsOf(shop, request, operation, figures, notes), lineEncoder(columns));
+    const file = await packLoadFile(rowsOf(context, request, operation, figures, notes), lineEncoder(columns));
     if (file.rows === 0) return { ...figures, ...notes };
     showStage(`BigQuery is loading ${file.rows} rows`);
     const loaded = await load.run(file, { ...figures, rows: file.rows });
-    shop.metrics.rowsDelivered.add(loaded.rows, { object: job.object });
+    context.metrics.rowsDelivered.add(loaded.rows, { object: job.object });
     return { ...loaded, ...notes };
   } catch (error) {
     if (error instanceof BrokenExport) return { kind: 'lost', problem: error.message };

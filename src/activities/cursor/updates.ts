@@ -1,19 +1,19 @@
 // The steps that read or change the cursor.
 import { activityInfo } from '@temporalio/activity';
 import { fullName } from '../../bigquery/client.js';
-import { streamOf } from '../../config/streams.js';
 import { type Caller, SUPERSEDED } from '../../core/cursor/rules.js';
 import type { Cursor, Opened } from '../../core/cursor/state.js';
 import type { UpdateRequest, Updates } from '../../core/cursor/updates.js';
 import { SyncError } from '../../core/errors.js';
 import type { RunId } from '../../core/history/runs.js';
 import { earlier, iso, MINUTE_MS } from '../../core/instants.js';
-import type { ObjectName, SyncInput, Target } from '../../core/job.js';
+import type { SyncInput } from '../../core/job.js';
+import type { TimeRange } from '../../core/time-range.js';
 import { describeSchedule, periodOf } from '../../temporal/schedules.js';
 import { closeEndedRuns } from '../alerts/ended-runs.js';
-import { cursorOf, type Shop } from '../runtime/shop.js';
+import type { Context } from '../runtime/context.js';
 
-type Request<Name extends keyof Updates> = Omit<UpdateRequest<Name>, keyof Caller | keyof RunId> & Target;
+type Request<Name extends keyof Updates> = Omit<UpdateRequest<Name>, keyof Caller | keyof RunId>;
 
 const DEFAULT_OVERLAP_MS = 5 * MINUTE_MS;
 
@@ -29,8 +29,8 @@ function unlessSuperseded<Result>(result: Result | typeof SUPERSEDED): Result {
 }
 
 /** The schedule's earlier runs may have timed out with no worker, before they could pin anything. */
-async function firstScheduledAt({ config, temporal }: Shop, object: ObjectName): Promise<string | null> {
-  const info = (await describeSchedule(temporal, streamOf(config, object).id('sync')))?.info;
+async function firstScheduledAt({ temporal, id }: Context): Promise<string | null> {
+  const info = (await describeSchedule(temporal, id('sync')))?.info;
   if (!info) return null;
   const first = info.numActionsTaken > info.recentActions.length ? info.createdAt : info.recentActions[0]?.takenAt;
   return first ? iso(first.getTime()) : null;
@@ -38,55 +38,53 @@ async function firstScheduledAt({ config, temporal }: Shop, object: ObjectName):
 
 /** Takes the cursor for a sync, and gives the worker's settings for it. Gives `null` while another sync has it. */
 export async function begin(
-  shop: Shop,
-  request: SyncInput & Target & { startedAt: string },
+  context: Context,
+  request: SyncInput & { startedAt: string },
 ): Promise<{ overlapMs: number; live: boolean } | null> {
-  const { config } = shop;
-  const { object, startedAt, start = config.start, overlapMs = config.overlapMs ?? DEFAULT_OVERLAP_MS } = request;
-  const cursor = cursorOf(shop, object);
-  const { pinnedAt, holder } = await closeEndedRuns(shop, object);
-  const { workflowId } = caller();
-  if (holder?.status === 'running' && holder.workflowId !== workflowId) return null;
-  const firstRunAt = earlier(pinnedAt ?? (await firstScheduledAt(shop, object)), startedAt);
+  const { config, cursor } = context;
+  const { startedAt, start = config.start, overlapMs = config.overlapMs ?? DEFAULT_OVERLAP_MS } = request;
+  const { pinnedAt, holder } = await closeEndedRuns(context);
+  if (holder?.status === 'running' && holder.workflowId !== caller().workflowId) return null;
+  const firstRunAt = earlier(pinnedAt ?? (await firstScheduledAt(context)), startedAt);
   const hasBegun = await cursor.update('begin', { ...caller(), firstRunAt, start });
   return hasBegun ? { overlapMs, live: config.live !== undefined } : null;
 }
 
-export async function open(shop: Shop, request: Request<'open'>): Promise<Opened> {
-  const opened = unlessSuperseded(await cursorOf(shop, request.object).update('open', { ...request, ...caller() }));
+export async function open({ cursor, table }: Context, request: Request<'open'>): Promise<Opened> {
+  const opened = unlessSuperseded(await cursor.update('open', { ...request, ...caller() }));
   if (opened !== 'no-start') return opened;
-  const table = fullName(streamOf(shop.config, request.object).table);
   throw new SyncError(
     'CursorMissing',
-    `${table} has rows, but Temporal has no cursor for them, and starting from now could leave a gap. ` +
+    `${fullName(table)} has rows, but Temporal has no cursor for them, and starting from now could leave a gap. ` +
       'Set SYNC_START to a time before the last good run (such as 2026-03-04), then run the sync again. ' +
       'A Temporal dev server forgets its cursors unless it has --db-filename. ' +
       "A new shop among other shops' rows needs no SYNC_START, if the sync has roles/bigquery.jobUser to look.",
   );
 }
 
-export async function commit(shop: Shop, request: Request<'commit'>): Promise<{ cursor: string; recovered: boolean }> {
-  return unlessSuperseded(await cursorOf(shop, request.object).update('commit', { ...request, ...caller() }));
+export async function commit(
+  { cursor }: Context,
+  request: Request<'commit'>,
+): Promise<{ cursor: string; recovered: boolean }> {
+  return unlessSuperseded(await cursor.update('commit', { ...request, ...caller() }));
 }
 
-export function recordFailure(shop: Shop, request: Request<'fail'>): Promise<string | null> {
-  return cursorOf(shop, request.object).update('fail', { ...request, ...caller() });
+export function recordFailure({ cursor }: Context, request: Request<'fail'>): Promise<string | null> {
+  return cursor.update('fail', { ...request, ...caller() });
 }
 
-export function joinHistory(shop: Shop, request: Request<'joinHistory'>): Promise<string> {
-  return cursorOf(shop, request.object).update('joinHistory', request);
+export function joinHistory({ cursor, job }: Context, { end }: { end: string }): Promise<string> {
+  return cursor.update('joinHistory', { end, filter: job.filter });
 }
 
-export function fillGap(shop: Shop, request: Request<'fillGap'>): Promise<void> {
-  return cursorOf(shop, request.object).update('fillGap', request);
+export function fillGap({ cursor, job }: Context, { range }: { range: TimeRange }): Promise<void> {
+  return cursor.update('fillGap', { range, filter: job.filter });
 }
 
 /** Reads without starting or changing anything. `periodMs` is the time between the schedule's runs. */
 export async function peekCursor(
-  shop: Shop,
-  { object }: Target,
+  context: Context,
 ): Promise<Pick<Cursor, 'start' | 'cursor' | 'skipped' | 'filterGap'> & { periodMs: number }> {
-  const { start, cursor, skipped, filterGap } = await cursorOf(shop, object).read();
-  const periodMs = await periodOf(shop.temporal, streamOf(shop.config, object).id('sync'));
-  return { start, cursor, skipped, filterGap, periodMs };
+  const { start, cursor, skipped, filterGap } = await context.cursor.read();
+  return { start, cursor, skipped, filterGap, periodMs: await periodOf(context.temporal, context.id('sync')) };
 }

@@ -1,13 +1,13 @@
 import { ApplicationFailure } from '@temporalio/activity';
 import { shopKeyOf } from '../../config/streams.js';
 import type { ErrorCode } from '../../core/errors.js';
-import type { Target } from '../../core/job.js';
+import type { Job } from '../../core/job.js';
 import { excerpt } from '../../core/redact.js';
 import type { Shop } from './shop.js';
 
 /** Finds a job's shop by its key. No other shop ever stands in for it, and only a lone shop's jobs may lack a key. */
-export function createRegistry(shops: Shop[]): (key: Target['shop']) => Shop {
-  const byKey = new Map<Target['shop'], Shop>(shops.map((shop) => [shopKeyOf(shop.config), shop]));
+export function createRegistry(shops: Shop[]): (key: Job['shop']) => Shop {
+  const byKey = new Map<Job['shop'], Shop>(shops.map((shop) => [shopKeyOf(shop.config), shop]));
   for (const shop of shops) if (!shop.config.folder) byKey.set(undefined, shop);
   return (key) => {
     const shop = byKey.get(key);

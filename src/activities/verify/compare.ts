@@ -1,23 +1,20 @@
 import { lackingVersionColumns } from '../../core/deletions/events.js';
-import type { Job } from '../../core/job.js';
 import type { Message } from '../../core/message.js';
-import type { Chunk, Contents } from '../../core/page.js';
-import { pagesById } from '../../core/paging/by-id.js';
+import type { Chunk, Page } from '../../core/page.js';
+import { absentIds, pagesById } from '../../core/paging/by-id.js';
 import type { QueryResult, RowRange, Rules } from '../../core/verify/plan.js';
 import { addAmount, addFinding, emptyTally, sumOf, type Tally } from '../../core/verify/tally.js';
 import type { Row } from '../../core/writer.js';
-import { OBJECTS } from '../../objects/index.js';
 import type { MappedRecord } from '../../objects/model/rows.js';
 import { judge, uncomparedWarnings } from '../../objects/verify/verdict.js';
 import { malformedError } from '../../shopify/errors.js';
-import { confirmAbsent, notShown } from '../deletions/confirm.js';
+import { confirmAbsent } from '../deletions/confirm.js';
 import { fetchPage } from '../fetch-page.js';
 import { packRows, unpackPage } from '../map.js';
-import { definitionOf, type Shop, visibilityOf } from '../runtime/shop.js';
+import type { Context } from '../runtime/context.js';
 import { readRows } from './stored.js';
 
 export interface CompareRequest {
-  job: Job;
   rules: Rules;
   result: QueryResult;
   rows: RowRange;
@@ -38,21 +35,17 @@ export interface Compared {
 
 type Stored = Map<string, Row[]>;
 
-function addRowAmount(tally: Tally, side: 'shopify' | 'bigquery', row: Row | undefined, { object }: Job): void {
-  const amount = row?.[OBJECTS[object].amountColumn ?? ''];
+function addRowAmount(tally: Tally, side: 'shopify' | 'bigquery', row: Row | undefined, { definition }: Context): void {
+  const amount = row?.[definition.amountColumn ?? ''];
   if (typeof amount === 'string') addAmount(tally, String(row?.currency ?? 'unknown'), side, amount);
 }
 
-function compareShown(
-  shop: Shop,
-  { job, rules, withheld = [] }: Pick<CompareRequest, 'job' | 'rules'> & Pick<Contents, 'withheld'>,
-  records: MappedRecord[],
-  stored: Stored,
-): Pick<Compared, 'tally' | 'chunks'> {
-  const comparison = { ...rules, definition: definitionOf(job), visibility: visibilityOf(shop, job), withheld };
+function compareShown(context: Context, rules: Rules, page: Page, stored: Stored): Pick<Compared, 'tally' | 'chunks'> {
+  const { definition, visibility } = context;
+  const comparison = { ...rules, definition, visibility, withheld: page.withheld ?? [] };
   const tally = emptyTally();
   const repairs: MappedRecord[] = [];
-  for (const record of records) {
+  for (const record of unpackPage(context, page, [])) {
     const verdict = judge(record, stored.get(record.id) ?? [], comparison);
     if (verdict.finding === 'unwanted') continue;
     if (verdict.finding === 'newer') {
@@ -61,26 +54,25 @@ function compareShown(
     }
     tally.compared++;
     if (verdict.ahead) addFinding(tally.ahead, [record.id]);
-    addRowAmount(tally, 'shopify', record.row, job);
-    addRowAmount(tally, 'bigquery', verdict.stored, job);
+    addRowAmount(tally, 'shopify', record.row, context);
+    addRowAmount(tally, 'bigquery', verdict.stored, context);
     if (verdict.finding === 'same') continue;
     addFinding(tally[verdict.finding], [record.id]);
     if (record.excluded) tally.leftFilter++;
     if (rules.repair) repairs.push({ ...record, row: verdict.repair });
   }
-  return { tally, chunks: packRows(shop, job, repairs) };
+  return { tally, chunks: packRows(context, repairs) };
 }
 
 /** Sorts out the ids that Shopify did not show when it was asked for them. */
 async function compareAbsent(
-  shop: Shop,
-  job: Job,
+  context: Context,
   ids: string[],
   stored: Stored,
 ): Promise<Pick<Compared, 'tally' | 'deletedIds'>> {
   const rowOf = (id: string): Row | undefined => stored.get(id)?.find((row) => !row.deleted_at);
   const suspects = ids.filter(rowOf);
-  const { absent, mayBeHidden } = await confirmAbsent(shop, job, suspects);
+  const { absent, mayBeHidden } = await confirmAbsent(context, suspects);
   if (absent.length < suspects.length)
     throw malformedError('it leaves records out of one answer, and shows them in the next');
   const tally = emptyTally();
@@ -91,10 +83,11 @@ async function compareAbsent(
     if (!row) addFinding(tally.missing, [id]);
     else if (mayBeHidden(row)) tally.hidden++;
     // Only this shop's own event or webhook can show that a row with no shop is not another's.
-    else if (row.shop === null || lackingVersionColumns(job.columns).length > 0) addFinding(tally.unmarkable, [id]);
+    else if (row.shop === null || lackingVersionColumns(context.job.columns).length > 0)
+      addFinding(tally.unmarkable, [id]);
     else {
       addFinding(tally.deleted, [id]);
-      addRowAmount(tally, 'bigquery', row, job);
+      addRowAmount(tally, 'bigquery', row, context);
       deletedIds.push(id);
     }
   }
@@ -102,29 +95,29 @@ async function compareAbsent(
 }
 
 /** Asks Shopify by id for the records in some rows of a query's result, and holds them against those rows. */
-export async function compareRows(shop: Shop, request: CompareRequest): Promise<Compared> {
-  const { job, rules, result, rows, byContent } = request;
-  const stored = await readRows(shop, job, result, rows);
+export async function compareRows(context: Context, request: CompareRequest): Promise<Compared> {
+  const { rules, result, rows, byContent } = request;
+  const stored = await readRows(context, result, rows);
   const ids = (rows.left ?? [...stored.keys()]).filter((id) => !rules.skipped.includes(id));
   if (!byContent) {
-    const found = await compareAbsent(shop, job, await notShown(shop, job, ids), stored);
+    const found = await compareAbsent(context, await absentIds(context.reader, ids, context.call), stored);
     return { ...found, chunks: [], left: [], warnings: [] };
   }
 
   const [tallies, shownIds, absent, warnings]: [Tally[], string[], string[], Message[]] = [[], [], [], []];
   let chunks: Chunk[] = [];
-  for await (const page of pagesById(job, ids, (fetched) => fetchPage(shop, fetched))) {
-    const shown = compareShown(shop, { ...page, job, rules }, unpackPage(shop, { ...page, job }, []), stored);
+  for await (const page of pagesById(ids, (fetched) => fetchPage(context, fetched))) {
+    const shown = compareShown(context, rules, page, stored);
     const newest = page.ids.flatMap((id) => stored.get(id)?.slice(0, 1) ?? []);
     tallies.push(shown.tally);
     shownIds.push(...page.ids);
     absent.push(...(page.absent ?? []));
-    warnings.push(...page.warnings, ...uncomparedWarnings(page.withheld ?? [], newest, job.object));
+    warnings.push(...page.warnings, ...uncomparedWarnings(page.withheld ?? [], newest, context.object));
     chunks = shown.chunks;
     // One page's rows are all that a step's result is sure to hold.
     if (chunks.length > 0) break;
   }
-  const { tally, deletedIds } = await compareAbsent(shop, job, absent, stored);
+  const { tally, deletedIds } = await compareAbsent(context, absent, stored);
   const left = ids.filter((id) => !shownIds.includes(id) && !absent.includes(id));
   return { tally: sumOf(...tallies, tally), chunks, deletedIds, left, warnings };
 }

@@ -3,11 +3,10 @@ import { fullName } from '../../bigquery/client.js';
 import { allRowsOf, finishQuery } from '../../bigquery/run-query.js';
 import { compareDays, type DailySales, type DayComparison, type Days, FIGURES } from '../../core/verify/daily-sales.js';
 import { SyncError } from '../../core/errors.js';
-import type { Job } from '../../core/job.js';
 import { command, render } from '../../core/message.js';
 import type { QueryResult } from '../../core/verify/plan.js';
 import { addDays, readSalesReport } from '../../shopify/sales-report.js';
-import { callOf, type Shop } from '../runtime/shop.js';
+import type { Context } from '../runtime/context.js';
 
 /** The days that lie wholly between two instants. */
 export function wholeDays(from: string, before: string, zone: string): Days {
@@ -19,7 +18,7 @@ export function wholeDays(from: string, before: string, zone: string): Days {
   };
 }
 
-function queryView({ config, bigquery }: Shop, { first, last }: Days, signal?: AbortSignal): Promise<QueryResult> {
+function queryView({ config, bigquery }: Context, { first, last }: Days, signal?: AbortSignal): Promise<QueryResult> {
   const query = `SELECT CAST(day AS STRING) AS day, ${FIGURES.map((name) => `SUM(${name}) AS ${name}`).join(', ')}
     FROM \`${fullName({ ...config.table, table: 'sales_by_day' })}\`
     WHERE shop = @shop AND day BETWEEN CAST(@first AS DATE) AND CAST(@last AS DATE)
@@ -36,26 +35,21 @@ function withRemedy({ code, message, retryable }: SyncError): string {
 
 /** Compares the user's own view with Shopify's report. If either side refuses, that is the answer, and no failure. */
 export async function compareDailySales(
-  shop: Shop,
-  { job, from, before }: { job: Job; from: string; before: string },
+  context: Context,
+  { from, before }: { from: string; before: string },
 ): Promise<DayComparison & { bytesBilled?: number }> {
+  const { job, shopify, bigquery, call } = context;
   if (!job.scopes.includes('read_reports')) return { unchecked: 'The app lacks the scope read_reports.' };
-  const call = callOf(job);
-  const days = wholeDays(from, before, await shop.shopify.supplements.readTimeZone(call));
+  const days = wholeDays(from, before, await shopify.supplements.readTimeZone(call));
   if (days.first > days.last) return { unchecked: 'The range holds no whole day that has been synced.' };
   // The other half of the step's time is for BigQuery.
-  const { rows, last, fault } = await readSalesReport(
-    shop.shopify.graphql,
-    days,
-    Date.now() + job.retryForMs / 2,
-    call,
-  );
+  const { rows, last, fault } = await readSalesReport(shopify.graphql, days, Date.now() + job.retryForMs / 2, call);
   const unchecked = fault && `Days from ${addDays(last, 1)} to ${days.last} could not be fetched. ${withRemedy(fault)}`;
   if (unchecked && last < days.first) return { unchecked };
   try {
     const fetched = { ...days, last };
-    const result = await queryView(shop, fetched, call.signal);
-    const stored = (await allRowsOf(shop.bigquery, result, call.signal)) as DailySales[];
+    const result = await queryView(context, fetched, call.signal);
+    const stored = (await allRowsOf(bigquery, result, call.signal)) as DailySales[];
     return { ...compareDays(fetched, rows, stored), ...(unchecked && { unchecked }), bytesBilled: result.bytesBilled };
   } catch (error) {
     if (!(error instanceof SyncError) || error.retryable) throw error;

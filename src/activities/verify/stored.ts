@@ -2,9 +2,7 @@
 import { fullName } from '../../bigquery/client.js';
 import { BOOKKEEPING, idRangeQuery, type QueryTarget, surveyQuery, uncoveredQuery } from '../../bigquery/queries.js';
 import { allRowsOf, finishQuery, type Parameters, rowsOf } from '../../bigquery/run-query.js';
-import { streamOf } from '../../config/streams.js';
 import { earlier } from '../../core/instants.js';
-import type { Job } from '../../core/job.js';
 import {
   type IdRange,
   type QueryResult,
@@ -15,33 +13,35 @@ import {
 } from '../../core/verify/plan.js';
 import type { Row } from '../../core/writer.js';
 import { fitsInt64 } from '../../objects/model/ids.js';
-import { OBJECTS } from '../../objects/index.js';
-import { callOf, type Shop } from '../runtime/shop.js';
-
-interface ScopeOfJob {
-  job: Job;
-  scope: Scope;
-}
+import type { Context } from '../runtime/context.js';
 
 /** BigQuery bills by the column, so the content is selected only where it is compared. */
-function tableOf({ config }: Shop, { object, columns }: Job, withContent: boolean): QueryTarget {
-  const { table, definition } = streamOf(config, object);
+export function storedTable({ job, table, definition }: Context, withContent: boolean): QueryTarget {
   const { idColumn, amountColumn } = definition;
   const needed = [idColumn, amountColumn, ...BOOKKEEPING];
-  return { table: fullName(table), idColumn, columns: columns.filter((name) => withContent || needed.includes(name)) };
+  return {
+    table: fullName(table),
+    idColumn,
+    columns: job.columns.filter((name) => withContent || needed.includes(name)),
+  };
 }
 
-function ask(shop: Shop, job: Job, query: string, values: Partial<Scope>, own: Parameters = {}): Promise<QueryResult> {
-  const all: Parameters = { ...own, shop: { type: 'STRING', value: shop.config.shopify.shop } };
+export function queryStored(
+  context: Context,
+  query: string,
+  values: Partial<Scope>,
+  own: Parameters = {},
+): Promise<QueryResult> {
+  const all: Parameters = { ...own, shop: { type: 'STRING', value: context.config.shopify.shop } };
   if (values.from) all.since = { type: 'TIMESTAMP', value: values.from };
   if (values.to) all.until = { type: 'TIMESTAMP', value: values.to };
   const used = Object.entries(all).filter(([name]) => query.includes(`@${name}`));
-  return finishQuery(shop.bigquery, query, Object.fromEntries(used), callOf(job).signal);
+  return finishQuery(context.bigquery, query, Object.fromEntries(used), context.call.signal);
 }
 
-export async function surveyTable(shop: Shop, { job, scope }: ScopeOfJob): Promise<Survey> {
-  const result = await ask(shop, job, surveyQuery(tableOf(shop, job, false), scope, RECORDS_PER_QUERY), scope);
-  const rows = await allRowsOf(shop.bigquery, result, callOf(job).signal);
+export async function surveyTable(context: Context, { scope }: { scope: Scope }): Promise<Survey> {
+  const result = await queryStored(context, surveyQuery(storedTable(context, false), scope, RECORDS_PER_QUERY), scope);
+  const rows = await allRowsOf(context.bigquery, result, context.call.signal);
   const idRanges = (['inside', 'outside'] as const).flatMap((standing) =>
     rows
       .filter((row) => row.standing === standing)
@@ -58,9 +58,9 @@ export async function surveyTable(shop: Shop, { job, scope }: ScopeOfJob): Promi
   return { idRanges, firstUpdated: first('first_updated'), firstCreated: first('first_created'), bytesBilled };
 }
 
-export function queryIdRange(shop: Shop, { job, scope, ids }: ScopeOfJob & { ids: IdRange }): Promise<QueryResult> {
-  const query = idRangeQuery(tableOf(shop, job, ids.standing === 'inside'), scope, ids.standing);
-  return ask(shop, job, query, scope, {
+export function queryIdRange(context: Context, { scope, ids }: { scope: Scope; ids: IdRange }): Promise<QueryResult> {
+  const query = idRangeQuery(storedTable(context, ids.standing === 'inside'), scope, ids.standing);
+  return queryStored(context, query, scope, {
     after: { type: 'INT64', value: ids.afterId },
     last: { type: 'INT64', value: ids.lastId },
   });
@@ -68,11 +68,11 @@ export function queryIdRange(shop: Shop, { job, scope, ids }: ScopeOfJob & { ids
 
 /** Of the ids that Shopify listed, those that no id range held. The ranges inside the scope end at `lastId`. */
 export function queryUncovered(
-  shop: Shop,
-  { job, scope, matching, excluded, lastId }: ScopeOfJob & { matching: string[]; excluded: string[]; lastId: string },
+  context: Context,
+  { scope, matching, excluded, lastId }: { scope: Scope; matching: string[]; excluded: string[]; lastId: string },
 ): Promise<QueryResult> {
   const listed = [...matching, ...excluded];
-  return ask(shop, job, uncoveredQuery(tableOf(shop, job, true), scope), scope, {
+  return queryStored(context, uncoveredQuery(storedTable(context, true), scope), scope, {
     listed: { type: 'STRING', value: listed },
     ids: { type: 'INT64', value: listed.filter(fitsInt64) },
     excluded: { type: 'STRING', value: excluded },
@@ -82,18 +82,17 @@ export function queryUncovered(
 
 /** By id, the newest rows of the records that begin in some rows of a result. An id that was only listed has none. */
 export async function readRows(
-  shop: Shop,
-  job: Job,
+  context: Context,
   result: QueryResult,
   { start, end }: RowRange,
 ): Promise<Map<string, Row[]>> {
-  const { idColumn } = OBJECTS[job.object];
+  const { idColumn } = context.definition;
   const records = new Map<string, Row[]>();
   // A record's rows may run over either end, which the rows just outside the range reveal.
   let index = Math.max(0, start - 1);
   let previousId: string | undefined;
-  const bounds = { start: index, pageRows: end - start + 2, signal: callOf(job).signal };
-  for await (const row of rowsOf(shop.bigquery, result, bounds)) {
+  const bounds = { start: index, pageRows: end - start + 2, signal: context.call.signal };
+  for await (const row of rowsOf(context.bigquery, result, bounds)) {
     const id = String(row.listed_id ?? row[idColumn]);
     if (id !== previousId && index >= end) break;
     if (id !== previousId && index >= start) records.set(id, []);

@@ -1,5 +1,4 @@
 // A bulk backfill makes one export and one load job of each slice of its range, so a fault costs one slice.
-import type { Job } from '../job.js';
 import { addWarnings, type Message } from '../message.js';
 import type { Scan, ScanningRun } from '../paging/scan.js';
 import type { Slice } from '../paging/slices.js';
@@ -37,7 +36,6 @@ export interface BulkRun extends ScanningRun {
 
 /** What the steps of one slice are given. */
 export interface SliceRequest {
-  job: Job;
   key: string;
   range: SearchRange;
 }

@@ -1,6 +1,7 @@
+import { workflowInfo } from '@temporalio/workflow';
 import type { AlertEvent } from '../../core/alerts/pacing.js';
 import type { Explanation } from '../../core/errors.js';
-import { type Job, targetOf } from '../../core/job.js';
+import type { Job } from '../../core/job.js';
 import { bestEffort } from '../steps/failure.js';
 import { step } from '../steps/step.js';
 
@@ -10,5 +11,8 @@ export async function alert(
   { type, message }: Omit<Explanation, 'details'>,
 ): Promise<void> {
   const limits = { scheduleToCloseTimeout: '40 seconds', retry: { maximumAttempts: 3 } } as const;
-  await bestEffort(() => step(job, `alert: ${event}`, limits).alert({ ...targetOf(job), event, code: type, message }));
+  const { workflowId, runId } = workflowInfo();
+  await bestEffort(() =>
+    step(job, `alert: ${event}`, limits).alert({ event, code: type, message, run: { workflowId, runId } }),
+  );
 }

@@ -46,7 +46,7 @@ export async function exportRange(run: Run): Promise<boolean> {
     return true;
   } catch (error) {
     const limits = { scheduleToCloseTimeout: '2 minutes', retry: { ...RETRY, maximumAttempts: 5 } } as const;
-    await bestEffort(() => step(job, 'cancel the exports', limits).cancelExports({ job, key: bulk.key }));
+    await bestEffort(() => step(job, 'cancel the exports', limits).cancelExports({ key: bulk.key }));
     throw error;
   }
 }
@@ -85,7 +85,7 @@ async function exportAndLoad(run: Run): Promise<void> {
 
 async function startExport({ job, scan, bulk }: Run, slice: ExportSlice): Promise<void> {
   const order = { askedAt: iso(Date.now()), withheld: bulk.withheld };
-  const request = { job, key: bulk.key, range: rangeOfSlice(slice), ...order, isNext: slice === scan.slices[0] };
+  const request = { key: bulk.key, range: rangeOfSlice(slice), ...order, isNext: slice === scan.slices[0] };
   const options = { cancellationType: 'WAIT_CANCELLATION_COMPLETED' } as const;
   const id = await step(job, `export ${describe(job, slice)}`, options).startExport(request);
   if (id !== null) slice.export = { id, ...order };
@@ -95,7 +95,7 @@ async function startExport({ job, scan, bulk }: Run, slice: ExportSlice): Promis
 async function watch(run: Run, slice: ExportSlice): Promise<void> {
   const { job, bulk } = run;
   if (!slice.export) return;
-  const request = { job, key: bulk.key, range: rangeOfSlice(slice), export: slice.export };
+  const request = { key: bulk.key, range: rangeOfSlice(slice), export: slice.export };
   const state = await step(job, `wait for ${describe(job, slice)}`, patiently(job)).watchExport(request);
   if (state === 'completed') slice.export.completed = true;
   else if (state !== 'running') await redo(run, slice, state);
@@ -104,9 +104,14 @@ async function watch(run: Run, slice: ExportSlice): Promise<void> {
 async function load(run: Run, slice: ExportSlice): Promise<void> {
   const { job, scan, bulk } = run;
   if (!slice.export) return;
-  const request = { job, key: bulk.key, range: rangeOfSlice(slice), export: slice.export };
-  const rules = { expected: slice.expected, skipped: idsOf(run.skipped) };
-  const loaded = await step(job, `load ${describe(job, slice)}`, patiently(job)).loadSlice({ ...request, ...rules });
+  const request = {
+    key: bulk.key,
+    range: rangeOfSlice(slice),
+    export: slice.export,
+    expected: slice.expected,
+    skipped: idsOf(run.skipped),
+  };
+  const loaded = await step(job, `load ${describe(job, slice)}`, patiently(job)).loadSlice(request);
   if ('problem' in loaded) return redo(run, slice, loaded);
   scan.slices.splice(scan.slices.indexOf(slice), 1);
   scan.read += loaded.read;
@@ -123,7 +128,7 @@ async function markDeletedMeanwhile(run: Run): Promise<void> {
   const from = eventsFrom(bulk.startedAt, 0);
   try {
     const limits = { retry: { ...RETRY, maximumAttempts: 3 } };
-    const { ids } = await step(job, `deletions since ${from}`, limits).listDeletions({ job, from });
+    const { ids } = await step(job, `deletions since ${from}`, limits).listDeletions({ from });
     const wanted = ids.filter((id) => !idsOf(skipped).includes(id));
     await markDeleted(job, wanted);
   } catch (error) {
@@ -135,7 +140,7 @@ async function markDeletedMeanwhile(run: Run): Promise<void> {
 async function redo(run: Run, slice: ExportSlice, fault: ExportFault): Promise<void> {
   const { job } = run;
   const pace = { concurrency: 1, sliceSize: Math.ceil(slice.expected / 2) };
-  const request = { job, range: rangeOfSlice(slice), via: 'bulk', pace } as const;
+  const request = { range: rangeOfSlice(slice), via: 'bulk', pace } as const;
   const halved = shouldHalve(slice, fault) && (await step(job, 'halve the slice', patiently(job)).planSlices(request));
   const refusal = redoSlice(run, slice, fault, halved ? halved.slices : []);
   if (refusal) throw new SyncError('ShopifyExport', `${refusal} Go on later, or with --via pages.`, [BY_PAGES]);

@@ -38,7 +38,7 @@ async function listEvents(run: SyncRun): Promise<DeletedIds | undefined> {
   const from = eventsFrom(earlier(deletions.readTo, scan.range.to), overlapMs);
   const limits = { retry: { maximumAttempts: 3, initialInterval: 500 } };
   try {
-    return await step(job, `deletions since ${from}`, limits).listDeletions({ job, from });
+    return await step(job, `deletions since ${from}`, limits).listDeletions({ from });
   } catch (error) {
     if (isCancellation(error)) throw error;
     warn(run, `The deletion events of ${job.object} could not be read.`, error);

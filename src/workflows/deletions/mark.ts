@@ -1,4 +1,4 @@
-import { type Job, targetOf } from '../../core/job.js';
+import type { Job } from '../../core/job.js';
 import { command, type Message } from '../../core/message.js';
 import { rowsIn } from '../../core/page.js';
 import { MAX_PAGE_SIZE } from '../../core/reader.js';
@@ -29,9 +29,8 @@ export async function markDeleted(job: Job, ids: string[]): Promise<Marked> {
   const hidden: string[] = [];
   for (let index = 0; index < ids.length; index += MAX_PAGE_SIZE) {
     const asked = ids.slice(index, index + MAX_PAGE_SIZE);
-    const found = await step(job, `confirm ${asked.length} deletions`).confirmDeletions({ job, ids: asked });
-    for (const chunk of found.tombstones)
-      await step(job, `${chunk.rows} tombstones`).insertChunk({ ...targetOf(job), chunk });
+    const found = await step(job, `confirm ${asked.length} deletions`).confirmDeletions({ ids: asked });
+    for (const chunk of found.tombstones) await step(job, `${chunk.rows} tombstones`).insertChunk({ chunk });
     result.marked += rowsIn(found.tombstones);
     result.absent.push(...found.absent);
     if (found.bytesBilled !== undefined) result.billed.push(found.bytesBilled);

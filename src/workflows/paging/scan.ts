@@ -15,7 +15,7 @@ import { patiently, step } from '../steps/step.js';
 import { showProgress } from './progress.js';
 
 /** Gives `null` if Shopify refuses the page token. */
-export type FetchPage = (request: FetchRequest) => Promise<Page | null>;
+export type FetchPage = (job: Job, request: FetchRequest) => Promise<Page | null>;
 /** Gets each page that has records, with its slice if it was read by time. */
 export type HandlePage = (page: Page, slice?: TimeRange) => Promise<void>;
 
@@ -24,7 +24,7 @@ const MAX_PAGES = 20;
 const MAX_RESTARTS = 5;
 
 /** A fetch's summary in the Web UI. */
-export function describeFetch({ job, selection, token, limit }: FetchRequest): string {
+export function describeFetch(job: Job, { selection, token, limit }: FetchRequest): string {
   if ('ids' in selection) return `${selection.ids.length} ${job.object} by id`;
   return `${selection.from} to ${selection.to}, ${token === null ? 'first' : 'next'} page of up to ${limit}`;
 }
@@ -32,16 +32,16 @@ export function describeFetch({ job, selection, token, limit }: FetchRequest): s
 export async function planScan(
   { job, endPassesAtMs }: Pick<Checked, 'job' | 'endPassesAtMs'>,
   range: SearchRange,
-  options: Omit<PlanRequest, 'job' | 'range'> = {},
+  options: Omit<PlanRequest, 'range'> = {},
 ): Promise<Scan> {
-  const plan = await step(job, 'count, and cut into slices', patiently(job)).planSlices({ job, range, ...options });
+  const plan = await step(job, 'count, and cut into slices', patiently(job)).planSlices({ range, ...options });
   return { ...plan, range, read: 0, endPassesAtMs };
 }
 
 /** Reads some records by id. Returns the ids that Shopify did not show. */
 export async function readIds(job: Job, ids: string[], fetch: FetchPage, handle: HandlePage): Promise<string[]> {
   const absent: string[] = [];
-  for await (const page of pagesById(job, ids, fetch)) {
+  for await (const page of pagesById(ids, (request) => fetch(job, request))) {
     if (page.ids.length > 0) await handle(page);
     absent.push(...(page.absent ?? []));
   }
@@ -86,7 +86,7 @@ export async function scanRange(
     const waitMs = to === range.to ? Math.max(0, scan.endPassesAtMs - Date.now()) : 0;
     fetching.add(slice);
     budget.startFetch();
-    const page = await fetch({ job, selection: { field: range.field, from, to }, token, limit, waitMs });
+    const page = await fetch(job, { selection: { field: range.field, from, to }, token, limit, waitMs });
     budget.endFetch(page?.packed.length ?? 0);
     fetching.delete(slice);
     if (!page) restart(slice);

@@ -14,7 +14,7 @@ export interface Checked extends Omit<Findings, 'scopes' | 'columns' | 'filter'>
 
 /** Checks the table and the app, and reads Shopify's clock, whose present second is the last that the run may read. */
 export async function check(job: Job): Promise<Checked> {
-  const { scopes, columns, filter, ...found } = await step(job, 'check the table and the app').check(job);
+  const { scopes, columns, filter, ...found } = await step(job, 'check the table and the app').check();
   // Any delay since the reply makes this smaller, which can only move the first start earlier.
   const skewMs = Date.parse(found.end) - Date.now();
   return { ...found, job: { ...job, scopes, columns, filter }, skewMs, endPassesAtMs: Date.now() + SECOND_MS };

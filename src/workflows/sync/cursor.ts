@@ -2,7 +2,7 @@
 import { CancellationScope, continueAsNew, log, sleep, workflowInfo } from '@temporalio/workflow';
 import type { Opened } from '../../core/cursor/state.js';
 import { iso, SECOND_MS } from '../../core/instants.js';
-import { type Job, type SyncInput, targetOf } from '../../core/job.js';
+import type { Job, SyncInput } from '../../core/job.js';
 import { shorten } from '../../core/message.js';
 import { withAllRejected } from '../../core/rejected.js';
 import { checkpointOf, paceAfterOutage } from '../../core/sync/checkpoint.js';
@@ -20,7 +20,7 @@ const CURSOR_WAIT_MS = { first: SECOND_MS / 2, longest: 30 * SECOND_MS };
 
 /** Waits until no other sync of this shop and table has the cursor, and takes it. */
 async function takeCursor(job: Job, input: SyncInput): Promise<{ overlapMs: number; live: boolean }> {
-  const request = { ...input, ...targetOf(job), startedAt: iso(workflowInfo().startTime.getTime()) };
+  const request = { ...input, startedAt: iso(workflowInfo().startTime.getTime()) };
   for (let waitMs = CURSOR_WAIT_MS.first; ; waitMs = Math.min(2 * waitMs, CURSOR_WAIT_MS.longest)) {
     const taken = await step(job, 'take the cursor').begin(request);
     if (taken) return taken;
@@ -32,7 +32,7 @@ async function takeCursor(job: Job, input: SyncInput): Promise<{ overlapMs: numb
 
 /** Where live delivery is on: learns which rows it has delivered, and puts back the subscriptions that Shopify dropped. */
 async function catchUpWithLive(job: Job, { checkpoint, warnings }: Opened): Promise<void> {
-  const live = await step(job, 'look after live delivery').tendLive(job);
+  const live = await step(job, 'look after live delivery').tendLive();
   checkpoint.fingerprints = joinFingerprints(checkpoint.fingerprints, live.fingerprints);
   warnings.push(...live.warnings);
 }
@@ -44,7 +44,7 @@ export async function openCursor(unchecked: Job, input: SyncInput): Promise<Sync
   const checked = await check(unchecked);
   const { job, end, skewMs, workerSkewMs, tableEmpty, tableCreatedAt } = checked;
   const found = { windowEnd: end, skewMs, workerSkewMs, tableEmpty, tableCreatedAt, filter: job.filter };
-  const opened = await step(job, 'read the cursor').open({ ...targetOf(job), ...found });
+  const opened = await step(job, 'read the cursor').open({ ...found });
   const window = { field: 'updated_at', from: windowStart(opened.readFrom, overlapMs), to: end } as const;
   const { done, pace } = opened.checkpoint;
   const scan = await planScan(checked, window, { done, pace });
@@ -59,7 +59,7 @@ export async function commit(run: SyncRun): Promise<SyncReport> {
   delete run.checkpoint.pace;
   const saved = { runNumber, pending, deletions, checkpoint: checkpointOf(run, nextWindowStart(run)) };
   const counts = countsOf(run);
-  const request = { ...targetOf(job), ...saved, highest, windowEnd: run.scan.range.to, counts, warnings };
+  const request = { ...saved, highest, windowEnd: run.scan.range.to, counts, warnings };
   const { cursor, recovered } = await CancellationScope.nonCancellable(() =>
     step(job, `move the cursor to ${highest}`).commit(request),
   );
@@ -80,7 +80,7 @@ export async function recordFailure(job: Job, run: SyncRun | undefined, error: u
     checkpoint: { ...checkpointOf(run, run.scan.range.from), ...(!run.rejection && { pace: paceAfterOutage(run) }) },
   };
   const outcome = { failure: shorten(cause.message, 2000), counts: run ? countsOf(run) : null };
-  const request = { ...targetOf(job), ...outcome, warnings: run?.warnings ?? [], saved };
+  const request = { ...outcome, warnings: run?.warnings ?? [], saved };
   const limits = { scheduleToCloseTimeout: '40 seconds' } as const;
   const cursor = await bestEffort(() => step(job, 'record the failure', limits).recordFailure(request));
   const outlook = `\nThe cursor stays${cursor ? ` at ${cursor}` : ''}, and the next run reads these ${job.object} again.`;

@@ -1,7 +1,7 @@
 // The steps of a verify. Each that returns a boolean returns false if the history is full first, and can be resumed.
 import { workflowInfo } from '@temporalio/workflow';
 import { SyncError } from '../../core/errors.js';
-import { type Job, targetOf } from '../../core/job.js';
+import type { Job } from '../../core/job.js';
 import { addWarnings } from '../../core/message.js';
 import type { FetchRequest, Page } from '../../core/page.js';
 import { HISTORY_LIMITS } from '../../core/paging/budget.js';
@@ -77,11 +77,11 @@ async function compareCurrent(run: VerifyRun): Promise<boolean> {
     const { result, byContent, rowRanges } = current;
     const round = rowRanges.splice(0, Math.min(scan.concurrency, MAX_COMPARISONS)).map(async (rows) => {
       const summary = `rows ${rows.start + 1} to ${Math.min(rows.end, result.rows)} of ${result.rows}`;
-      return { rows, ...(await step(job, summary).compareRows({ job, rules, result, rows, byContent })) };
+      return { rows, ...(await step(job, summary).compareRows({ rules, result, rows, byContent })) };
     });
     for (const { rows, tally, chunks, deletedIds, left, warnings } of await Promise.all(round)) {
       for (const chunk of chunks) {
-        await step(job, `${chunk.rows} rows`).insertChunk({ ...targetOf(job), chunk });
+        await step(job, `${chunk.rows} rows`).insertChunk({ chunk });
         run.repaired += chunk.rows;
       }
       run.tally = sumOf(run.tally, tally);
@@ -104,7 +104,7 @@ export async function compareStored(run: VerifyRun): Promise<boolean> {
   while (await compareCurrent(run)) {
     const ids = run.idRanges.shift();
     if (!ids) return true;
-    const result = await step(job, `${ids.size} stored ${job.object}`).queryIdRange({ job, scope, ids });
+    const result = await step(job, `${ids.size} stored ${job.object}`).queryIdRange({ scope, ids });
     takeUp(run, result, ids.standing === 'inside');
   }
   return false;
@@ -117,8 +117,8 @@ export async function compareListed(run: VerifyRun): Promise<boolean> {
   if (workflowInfo().historySize > HISTORY_LIMITS.historyBytes / 3) return false;
   /** By id, whether the record matches the filter. */
   const listed = new Map<string, boolean>();
-  async function listIds(request: FetchRequest): Promise<Page | null> {
-    const page = await step(job, describeFetch(request)).listIds(request);
+  async function listIds(_: Job, request: FetchRequest): Promise<Page | null> {
+    const page = await step(job, describeFetch(job, request)).listIds(request);
     const futureIds = scope.to ? [] : (page?.outOfWindow ?? []).filter((id) => !run.futureIds.includes(id));
     run.futureIds.push(...futureIds);
     for (const id of [...(page?.ids ?? []), ...futureIds]) listed.set(id, !page?.excluded?.includes(id));
@@ -131,7 +131,7 @@ export async function compareListed(run: VerifyRun): Promise<boolean> {
   if (shown) throw brokenShopifyError(`lists ${shown} among its ${job.object}, but does not show it when asked by id`);
   if (listed.size > 0) {
     const those = (matches: boolean): string[] => [...listed.keys()].filter((id) => listed.get(id) === matches);
-    const request = { job, scope, lastId, matching: those(true), excluded: those(false) };
+    const request = { scope, lastId, matching: those(true), excluded: those(false) };
     takeUp(run, await step(job, `${listed.size} listed ${job.object}`).queryUncovered(request), true);
   }
   return (await compareCurrent(run)) && isFinished;
@@ -147,7 +147,7 @@ export async function checkListing(run: VerifyRun): Promise<void> {
   const { job, tally, skipped } = run;
   const { range, read, total } = run.scan;
   if (isEmpty(range) || read >= (total ?? Infinity)) return;
-  const { count } = await step(job, 'count again').count({ job: unfiltered(job), range });
+  const { count } = await step(unfiltered(job), 'count again').count({ range });
   if (read >= count) return;
   const fault = `counts ${count} ${job.object} in the range, but listed ${read}`;
   // Where the table does not make up the number either, some record is in neither.

@@ -9,7 +9,7 @@ export async function compareWithReport(run: VerifyRun): Promise<void> {
   const { cursor, dueBefore } = rules;
   const syncedMs = Math.max(Date.parse(cursor ?? dueBefore), Date.parse(dueBefore));
   const before = iso(Math.min(syncedMs, Date.parse(exclusiveEnd(scan.range))));
-  const request = { job, from: scan.range.from, before };
+  const request = { from: scan.range.from, before };
   const { bytesBilled, ...days } = await step(job, "Shopify's daily report").compareDailySales(request);
   if (bytesBilled !== undefined) noteBilled(run, bytesBilled);
   run.days = days;
