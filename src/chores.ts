@@ -45,7 +45,7 @@ export function startChores(shops: Shop[], signal: AbortSignal): void {
       const shop = alerting[round % alerting.length];
       if (shop)
         for (const object of shop.config.objects)
-          await closeEndedRuns(contextOf(shop, jobOf({ object }, true), signal));
+          await closeEndedRuns(contextOf(shop, jobOf({ object }, { background: true }), signal));
     },
   );
 

@@ -46,7 +46,7 @@ export function withWorker<Result>(
   const config = Array.isArray(served) ? served[0] : served;
   return withClient(config, async (client) => {
     const shops = configs.map((each) => openShop(each, client, Runtime.instance().metricMeter));
-    // Pages are compressed already. The SDK's gzip would cost both ends time, and only undo what Base64 adds.
+    // Pages are compressed already. The SDK's gzip would cost the worker and the server time, and only undo what Base64 adds.
     const connection = await NativeConnection.connect({
       ...connectionOptionsOf(config),
       grpcCompression: { codec: 'none' },

@@ -113,6 +113,23 @@ describe('After a failed run', () => {
     assert.deepEqual(rejectedIds((await rig.cursorState()).pending), [kept]);
   });
 
+  it('a pending order that the 60-day limit may only hide stays pending, until it is shown or its deletion is logged', async () => {
+    const rig = await startRig({ settings: { SYNC_START: '100d' } });
+    const [hidden, deleted] = [90, 1].map((days) => rig.orders.create({}, { at: Date.now() - days * 86_400_000 }));
+    reject(rig, [hidden!, deleted!]);
+    await failureOf(rig.sync());
+    reject(rig, []);
+    const { scopes } = rig.shopify.options;
+    rig.shopify.options.scopes = ['read_orders'];
+    rig.orders.remove(deleted!);
+    assert.match(
+      (await rig.sync()).warnings.join(),
+      new RegExp(`stay pending, since Shopify does not show them: ${hidden}\\.`),
+    );
+    rig.shopify.options.scopes = scopes;
+    assert.deepEqual([(await rig.sync()).warnings, await rig.storedIds()], [[], [hidden]]);
+  });
+
   it('skip gets past a malformed GraphQL record, and refuses an id that the shop lacks', async () => {
     const rig = await startRig({ settings: { SHOPIFY_API: 'graphql' } });
     const [bad] = rig.seed(1);

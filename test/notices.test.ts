@@ -7,7 +7,7 @@ import { topicsOf } from '../src/objects/live/topics.js';
 import { noticeOf, isSigned, webhookOf } from '../src/shopify/webhook.js';
 
 const failure = { at: '', workflowId: '', type: 'BigQueryInsertErrors', message: '' };
-const nothing = { fingerprints: {}, closed: [] };
+const nothing = { fingerprints: {}, settled: [] };
 
 describe('A webhook', () => {
   const notice = (topic: string, body: string) =>
@@ -54,7 +54,7 @@ describe('The queue of notices', () => {
     );
     assert.deepEqual(queue.take(0, 250), { changed: ['1'], deleted: ['2'], delivered: {} });
     queue.add([{ id: '1', version: 7 }], 1);
-    assert.equal(queue.settle({ fingerprints: { 1: ['a', 7] }, closed: ['2'] }, 2, [10]).length, 2);
+    assert.equal(queue.settle({ fingerprints: { 1: ['a', 7] }, settled: ['2'] }, 2, [10]).length, 2);
     assert.deepEqual(queue.take(2, 250), { changed: ['1'], deleted: [], delivered: { 1: ['a', 7] } });
   });
 
@@ -69,7 +69,7 @@ describe('The queue of notices', () => {
       0,
     );
     queue.take(0, 250);
-    assert.deepEqual(queue.settle({ fingerprints: { 1: ['a', 6] }, closed: [] }, 0, [10]), []);
+    assert.deepEqual(queue.settle({ fingerprints: { 1: ['a', 6] }, settled: [] }, 0, [10]), []);
     assert.deepEqual([queue.nextDueMs(), queue.due(9).length, queue.due(10).length], [10, 0, 3]);
     queue.take(10, 250);
     queue.settle(nothing, 10, [10]);
@@ -103,7 +103,7 @@ describe('The queue of notices', () => {
       0,
     );
     queue.take(0, 250);
-    queue.settle({ fingerprints: {}, closed: ['2'] }, 0, []);
+    queue.settle({ fingerprints: {}, settled: ['2'] }, 0, []);
     assert.deepEqual(queue.takeFingerprints(), { 1: ['a', 1] });
   });
 
@@ -128,7 +128,7 @@ describe('The queue of notices', () => {
     );
     queue.take(nowMs, Infinity);
     const fingerprints: Fingerprints = Object.fromEntries(ids.map((id) => [id, ['fingerprint', 1e9]]));
-    queue.settle({ fingerprints, closed: [] }, nowMs, [0]);
+    queue.settle({ fingerprints, settled: [] }, nowMs, [0]);
     const state = queue.state();
     assert.ok(JSON.stringify(state).length < 2_000_000);
     assert.deepEqual([Object.keys(state.fingerprints).length, state.leftToSync], [MAX_REMEMBERED, MAX_WAITING]);

@@ -140,11 +140,13 @@ describe('A checkpoint', () => {
     const all = Object.fromEntries(
       Array.from({ length: 60_000 }, (_, index) => [5e12 + index, ['abcdefghijk', 1.7e9 + index] as [string, number]]),
     );
-    const { fingerprints, dropped } = pruneFingerprints(all, at(0));
+    const { fingerprints, dropped } = pruneFingerprints(all, at(0), 1_400_000);
     assert.ok(JSON.stringify(fingerprints).length <= 1_400_001 && Object.keys(fingerprints).length > 30_000);
     assert.equal(dropped, at(1.7e9 + 59_999 - Object.keys(fingerprints).length));
-    assert.deepEqual(Object.keys(pruneFingerprints(all, at(1.7e9 + 59_999)).fingerprints), ['5000000059999']);
-    assert.equal(boundPages(Array(10).fill({ ...timeRange(0, 1), ids: ['1'.repeat(99_000)] })).length, 4);
+    assert.deepEqual(Object.keys(pruneFingerprints(all, at(1.7e9 + 59_999), 1_400_000).fingerprints), [
+      '5000000059999',
+    ]);
+    assert.equal(boundPages(Array(10).fill({ ...timeRange(0, 1), ids: ['1'.repeat(99_000)] }), 400_000).length, 4);
   });
 
   it('slows down to one slice at a time and most of a page', () => {

@@ -12,7 +12,7 @@ import { begin, commit, fillGap, joinHistory, open, peekCursor, recordFailure } 
 import { confirmDeletions, listDeletions } from './deletions/tombstones.js';
 import { fetchPage } from './fetch-page.js';
 import { insertChunk } from './insert-chunk.js';
-import { checkLive, tendLive } from './live/checks.js';
+import { checkLive, joinLive } from './live/checks.js';
 import { map } from './map.js';
 import { count, planSlices } from './paging/plan.js';
 import { type Context, contextOf } from './runtime/context.js';
@@ -29,7 +29,7 @@ const ACTIVITIES = {
   ...{ planSlices, count },
   ...{ listDeletions, confirmDeletions },
   ...{ surveyTable, queryIdRange, listIds, queryUncovered, compareRows, compareDailySales },
-  ...{ checkLive, tendLive },
+  ...{ checkLive, joinLive },
   ...{ startExport, watchExport, loadSlice, cancelExports },
   alert,
 };

@@ -91,7 +91,7 @@ async function tellStory(client: Client, config: Config, sandbox: Sandbox): Prom
   const arrived = orders.create();
   await showLive(sandbox, `order_id = ${arrived}`, `Order ${arrived} is in the table`);
   orders.remove(edited);
-  await showLive(sandbox, 'deleted_at IS NOT NULL', `Order ${edited} is confirmed as gone, and marked as deleted`);
+  await showLive(sandbox, 'deleted_at IS NOT NULL', `Order ${edited} is confirmed as deleted, and has its tombstone`);
 
   heading(`8. Shopify's ledger, through the view sales_by_day. The refund of order ${refunded} is on its own day`);
   await show(syncNow(client, config, [streamOf(config, 'sales')]), 0);
@@ -102,7 +102,7 @@ export async function demo(): Promise<undefined> {
   const interactive = process.stdin.isTTY && process.stdout.isTTY;
   const stopped = untilStopped();
   installRuntime({ logLevel: 'error' });
-  console.log('Starting a real Temporal server, and stand-ins for Shopify and BigQuery.');
+  console.log('Starting a real Temporal server, and emulators for Shopify and BigQuery.');
   const server = await startLocalServer({ ui: interactive });
   const sandbox = await startSandbox({});
   try {

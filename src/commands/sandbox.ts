@@ -64,14 +64,14 @@ async function run(path: string): Promise<undefined> {
     import('../monitoring/runtime.js'),
   ]);
   installRuntime({ logLevel: 'error' });
-  const standIns = await startSandbox({ shopify: { plan: 'plus' } });
-  const stops: (() => unknown)[] = [standIns.stop];
+  const emulators = await startSandbox({ shopify: { plan: 'plus' } });
+  const stops: (() => unknown)[] = [emulators.stop];
   try {
     // A server of its own, so that no cursor outlives the rows that it stands for.
     const server = await startLocalServer({ ui: true });
-    stops.unshift(server.stop, keepTrading(standIns));
+    stops.unshift(server.stop, keepTrading(emulators));
     const settings = {
-      ...standIns.env,
+      ...emulators.env,
       TEMPORAL_ADDRESS: server.address,
       SYNC_WEB_UI: server.uiUrl,
       SYNC_START: '30d',

@@ -25,7 +25,7 @@ export type ErrorCode =
   | 'Usage'
   | 'WebhookUnavailable';
 
-const PASSING: ErrorCode[] = ['BigQueryUnavailable', 'ShopifyThrottled', 'ShopifyUnavailable', 'WebhookUnavailable'];
+const RETRYABLE: ErrorCode[] = ['BigQueryUnavailable', 'ShopifyThrottled', 'ShopifyUnavailable', 'WebhookUnavailable'];
 
 /**
  * A fault that the product understands. The message says what happened and what to do, and `parts` keeps its commands.
@@ -41,7 +41,7 @@ export class SyncError extends Error {
   }
 
   get retryable(): boolean {
-    return PASSING.includes(this.code);
+    return RETRYABLE.includes(this.code);
   }
 }
 

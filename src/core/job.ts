@@ -36,7 +36,7 @@ export interface Job extends JobInput {
 }
 
 /** A job whose table and app have not been checked yet. */
-export function jobOf(input: JobInput, background: boolean): Job {
+export function jobOf(input: JobInput, { background }: Pick<Job, 'background'>): Job {
   const { shop, folder, object = 'orders', retryForMs = 20 * MINUTE_MS } = input;
   return { shop, folder, object, retryForMs, background, scopes: [], columns: [] };
 }

@@ -45,7 +45,7 @@ export interface Chunk {
 }
 
 export interface MapRules {
-  /** Records to leave out, which need not be mappable. */
+  /** Records to leave out, which need not be mappable: those that are skipped, and in a window those that are pending. */
   skipped: string[];
   /** By id, the fingerprints of rows that need not be sent again. */
   delivered?: Record<string, string>;

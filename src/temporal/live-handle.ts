@@ -84,7 +84,7 @@ export class LiveHandle {
     return (await unlessMissing(fingerprints)) ?? {};
   }
 
-  /** The address that `schedule` last subscribed for this stream, which the stream's schedule notes. */
+  /** The address that `schedule` last subscribed for this object, which its schedule notes. */
   async subscribedUrl(): Promise<string | undefined> {
     const schedule = await describeSchedule(this.client, this.stream.id('sync'));
     if (!schedule || !isScheduleOf(this.config, schedule)) return undefined;

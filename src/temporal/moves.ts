@@ -10,7 +10,7 @@ import {
 import type { Config } from '../config/index.js';
 import { shopInputOf, taskQueueOf } from '../config/streams.js';
 import type { BackfillInput } from '../core/backfill/run.js';
-import { iso, resolveMoment } from '../core/instants.js';
+import { earlier, iso, resolveMoment } from '../core/instants.js';
 import type { JobInput } from '../core/job.js';
 import type { Progress } from '../core/paging/scan.js';
 import { describeSchedule } from './schedules.js';
@@ -52,23 +52,20 @@ export async function endIfElsewhere(
   await unlessMissing(client.workflow.getHandle(found.workflowId, found.runId).terminate(`${MOVED} ${taskQueue}`));
 }
 
-/** An execution that has only just continued as new has not shown its progress yet, but the one before it has. */
-async function resumedBackfill(
-  client: Client,
-  run: WorkflowExecutionDescription,
-  inputs: Inputs,
-): Promise<BackfillInput> {
-  const input = inputs.args[0] as BackfillInput;
-  const { memo } =
-    run.memo?.progress || !inputs.previousRunId
-      ? run
-      : await client.workflow.getHandle(run.workflowId, inputs.previousRunId).describe();
-  const progress = memo?.progress as Progress | undefined;
-  const startedMs = run.startTime.getTime();
-  const doneBefore = progress?.doneBefore ?? input.doneBefore;
+/** The input with which a new run does what is left of an open one. */
+async function remainderOf(client: Client, run: WorkflowExecutionDescription): Promise<object> {
+  const { args, previousRunId } = await inputsOf(client.workflow.getHandle(run.workflowId, run.runId));
+  const input = (args[0] ?? {}) as BackfillInput;
   // An age would now count back from a later time, and leave the start of the range out.
-  const fromMs = input.from && Math.min(resolveMoment(input.from, startedMs), Date.parse(doneBefore ?? iso(startedMs)));
-  return { ...input, from: fromMs === undefined ? undefined : { at: iso(fromMs) }, doneBefore };
+  const from = input.from && { at: iso(resolveMoment(input.from, run.startTime.getTime())) };
+  if (run.type !== 'backfillWorkflow') return { ...input, from };
+  // An execution that has only just continued as new has not shown its progress yet, but the one before it has.
+  const { memo } =
+    run.memo?.progress || !previousRunId
+      ? run
+      : await client.workflow.getHandle(run.workflowId, previousRunId).describe();
+  const doneBefore = (memo?.progress as Progress | undefined)?.doneBefore ?? input.doneBefore;
+  return { ...input, from: from && { at: earlier(doneBefore ?? null, from.at) }, doneBefore };
 }
 
 /**
@@ -84,13 +81,12 @@ export async function restartHere(
 ): Promise<string[]> {
   const run = await unlessMissing(client.workflow.getHandle(workflowId).describe());
   if (run?.status.name !== 'RUNNING' || run.taskQueue === taskQueueOf(config)) return [];
-  const inputs = await inputsOf(client.workflow.getHandle(workflowId, run.runId));
-  const input = run.type === 'backfillWorkflow' ? await resumedBackfill(client, run, inputs) : inputs.args[0];
+  const input = await remainderOf(client, run);
   await client.workflow.start(run.type, {
     ...runOptionsOf(config),
     workflowId,
     workflowIdConflictPolicy: 'TERMINATE_EXISTING',
-    args: [{ ...(input as JobInput | undefined), ...shop }],
+    args: [{ ...input, ...shop }],
     staticSummary: 'Takes over from a run with this id on another task queue, such as that of an earlier release.',
   });
   return [`Ended ${workflowId}, which was on the task queue ${run.taskQueue}, and started it again here.`];

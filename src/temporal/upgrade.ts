@@ -1,5 +1,5 @@
-// What a worker does about an earlier release. Each revision of the workflows has a task queue of its own, and the
-// worker takes over whatever is still on an earlier one:
+// What a worker does about an earlier release, from its start on (see `chores.ts`). Each revision of the workflows has
+// a task queue of its own, and the worker takes over whatever is still on an earlier one:
 //
 //   a schedule                      is pointed at the new queue;
 //   a sync, backfill or verify      is ended and started again, a backfill from its progress;

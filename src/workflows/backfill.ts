@@ -16,7 +16,7 @@ import { deliverPage, fetchPage } from './sync.js';
 
 /** Delivers everything that was updated in a range. It never moves the cursor. */
 export async function backfillWorkflow(input: BackfillInput, continued?: BackfillRun): Promise<BackfillReport> {
-  const job = jobOf(input, true);
+  const job = jobOf(input, { background: true });
   let run = continued;
   try {
     run ??= await begin(job, input);

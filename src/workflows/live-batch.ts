@@ -15,11 +15,11 @@ export async function liveBatchWorkflow(batch: Batch): Promise<Seen & { job: Job
   try {
     const { job, skipped } = await step(batch.job, 'check the table and the app').checkLive();
     const isWanted = (id: string): boolean => !skipped.includes(id);
-    const { fingerprints, closed } = await deliver(job, batch.changed.filter(isWanted), batch.delivered);
+    const { fingerprints, settled } = await deliver(job, batch.changed.filter(isWanted), batch.delivered);
     const { absent, warnings } = await markDeleted(job, batch.deleted.filter(isWanted));
     logWarnings(job, warnings);
-    closed.push(...absent, ...[...batch.changed, ...batch.deleted].filter((id) => !isWanted(id)));
-    return { job, fingerprints, closed };
+    settled.push(...absent, ...[...batch.changed, ...batch.deleted].filter((id) => !isWanted(id)));
+    return { job, fingerprints, settled };
   } catch (error) {
     const failure = explain(error);
     const outlook = `\nLater webhooks are still delivered, and the hourly run reads these ${batch.job.object} again.`;
@@ -29,13 +29,13 @@ export async function liveBatchWorkflow(batch: Batch): Promise<Seen & { job: Job
 
 /** No row has the bare id as its `insertId`: versions follow each other here well within BigQuery's dedupe window. */
 async function deliver(job: Job, ids: string[], delivered: Fingerprints): Promise<Seen> {
-  const seen: Seen = { fingerprints: {}, closed: [] };
+  const seen: Seen = { fingerprints: {}, settled: [] };
   await readIds(job, ids, fetchPage, async (page) => {
     logWarnings(job, page.warnings);
     const rules = { skipped: [], delivered: fingerprintsOf(delivered, page.ids), rememberFrom: iso(0) };
     const { fingerprints, excluded = [] } = await deliverPage(job, page, rules);
     Object.assign(seen.fingerprints, fingerprints);
-    seen.closed.push(...excluded);
+    seen.settled.push(...excluded);
   });
   return seen;
 }

@@ -77,7 +77,7 @@ async function deliverBatch(live: Live): Promise<void> {
   const { input, queue } = live;
   const { pace } = input;
   const checked = live.checked && Date.now() < live.checked.untilMs ? live.checked : undefined;
-  const job = checked?.job ?? jobOf(input, true);
+  const job = checked?.job ?? jobOf(input, { background: true });
   const workflowId = `${workflowInfo().workflowId}-${iso(Date.now())}`;
   try {
     const { job: checkedJob, ...seen } = await executeChild<typeof liveBatchWorkflow>('liveBatchWorkflow', {

@@ -10,12 +10,12 @@ import { syncDeletions } from './deletions/events.js';
 import { describeFetch, scanRange } from './paging/scan.js';
 import { explain, failureOf } from './steps/failure.js';
 import { step } from './steps/step.js';
-import { commit, openCursor, recordFailure } from './sync/cursor.js';
+import { commit, openCursor, closeAsFailed } from './sync/cursor.js';
 import { retryPending } from './sync/pending.js';
 
 /** Reads what changed since the cursor, delivers it, and only then moves the cursor. */
 export async function syncWorkflow(input: SyncInput = {}, continued?: SyncRun): Promise<SyncReport> {
-  const job = jobOf(input, false);
+  const job = jobOf(input, { background: false });
   let run = continued;
   try {
     run ??= await openCursor(job, input);
@@ -28,13 +28,15 @@ export async function syncWorkflow(input: SyncInput = {}, continued?: SyncRun): 
     await retryPending(run, fetchPage, (page) => syncPage(tracker, page));
     await syncDeletions(run);
 
-    // Any `insertErrors` entry fails the run, however much else was delivered, and the cursor stays where it was.
+    // The steps above go on past a rejected row, and leave its error here. So any `insertErrors` entry fails the run,
+    // however much else was delivered, and the cursor stays where it was.
     if (run.rejection) throw failureOf(run.rejection, job);
     return await commit(run);
   } catch (error) {
     if (error instanceof ContinueAsNew) throw error;
+    // A run that was Reset in the Web UI after it had closed no longer has the cursor, and begins again.
     if (explain(error).type === 'Superseded') return continueAsNew<typeof syncWorkflow>(input);
-    throw await recordFailure(job, run, error);
+    throw await closeAsFailed(job, run, error);
   }
 }
 

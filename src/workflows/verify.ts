@@ -23,7 +23,7 @@ import { compareWithReport } from './verify/daily-sales.js';
 
 /** Compares Shopify with BigQuery from each side in turn, and repairs what differs if asked to. */
 export async function verifyWorkflow(input: VerifyInput = {}, continued?: VerifyRun): Promise<VerifyReport> {
-  const job = jobOf(input, true);
+  const job = jobOf(input, { background: true });
   try {
     const run = continued ?? (await begin(job, input));
     // If the history is full first, the next execution passes over what is done.

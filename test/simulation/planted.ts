@@ -129,7 +129,7 @@ const IN_LIVE = {
         contextOf(dependencies, job),
         stored.map(([, row]) => row as never),
       );
-      return { absent: ids, hidden: [], tombstones };
+      return { absent: ids, deleted: ids, hidden: [], tombstones };
     },
   }),
 } satisfies Record<string, Plant>;

@@ -178,7 +178,7 @@ describe('A backfill by bulk export, in trouble', () => {
   it('keeps its running exports across continue-as-new, which comes well before its timeout', async () => {
     const rig = await startRig({ shopify: { exportMaxRecords: 150 } });
     const ids = rig.seed(400, 30 * DAY);
-    rig.bigquery.faults.add({ when: ({ path }) => path.startsWith('/upload/'), run: () => sleep(16_000) });
+    rig.bigquery.faults.add({ when: ({ path }) => path.startsWith('/upload/'), times: 2, run: () => sleep(16_000) });
     const handle = await rig.client.workflow.start('backfillWorkflow', {
       workflowId: rig.stream.id('backfill'),
       args: [BULK],

@@ -11,28 +11,28 @@ import { type Context, contextOf } from '../runtime/context.js';
 export interface Absence {
   /** The ids that Shopify does not show. */
   absent: string[];
-  /** Whether the 60-day limit may be all that hides the record of a stored row. */
-  mayBeHidden: (row: Row) => boolean;
+  /** Whether the 60-day limit may be all that hides a record, going by its stored row if it has one. */
+  mayBeHidden: (row?: Row) => boolean;
 }
 
 /** Shopify does not say to the second where its 60 days end. */
 const HIDDEN_MARGIN_MS = DAY_MS;
 /** A Shopify that shows nothing this often in a row will not be cured by waiting. */
-const WITNESS_TRIES = 3;
+const EMPTY_ANSWER_TRIES = 3;
 
 /** A broken Shopify may answer every question with nothing. So it must show some record by id, or count none. */
-async function expectWitness(context: Context, nowMs: number): Promise<void> {
+async function expectSomeRecord(context: Context, nowMs: number): Promise<void> {
   const { job, call } = context;
   const { reader } = contextOf(context, { ...job, filter: undefined });
   const ever = { field: 'updated_at', from: BEGINNING.at, to: iso(nowMs + DAY_MS) } as const;
   const page = await reader.page({ selection: ever, token: null, limit: 1, scopes: job.scopes }, call);
-  const [witness] = typeof page === 'string' ? [] : page.versions;
-  const sound = witness
-    ? (await reader.existing([witness.id], call)).length > 0
+  const [sample] = typeof page === 'string' ? [] : page.versions;
+  const sound = sample
+    ? (await reader.existing([sample.id], call)).length > 0
     : (await reader.count(ever, call)).count === 0;
   if (sound) return;
   throw new SyncError(
-    activityInfo().attempt < WITNESS_TRIES ? 'ShopifyUnavailable' : 'ShopifyRequest',
+    activityInfo().attempt < EMPTY_ANSWER_TRIES ? 'ShopifyUnavailable' : 'ShopifyRequest',
     `Shopify shows none of the ${job.object} that it has, so none counts as deleted. Run again later, or try the other SHOPIFY_API.`,
   );
 }
@@ -47,8 +47,11 @@ export async function confirmAbsent(context: Context, suspects: string[]): Promi
   const before = await checkAccess(reader, definition, call);
   const absent = await absentIds(reader, suspects, call);
   const after = await checkAccess(reader, definition, call);
-  if (absent.length > 0) await expectWitness(context, after.nowMs);
+  if (absent.length > 0) await expectSomeRecord(context, after.nowMs);
   const hiddenBeforeMs = after.hiddenBeforeMs ?? before.hiddenBeforeMs;
-  const isTooOld = (row: Row, limitMs: number): boolean => !(Date.parse(String(row.created_at)) > limitMs);
-  return { absent, mayBeHidden: (row) => hiddenBeforeMs !== null && isTooOld(row, hiddenBeforeMs + HIDDEN_MARGIN_MS) };
+  const visibleFromMs = hiddenBeforeMs && hiddenBeforeMs + HIDDEN_MARGIN_MS;
+  return {
+    absent,
+    mayBeHidden: (row) => visibleFromMs !== null && !(Date.parse(String(row?.created_at)) > visibleFromMs),
+  };
 }

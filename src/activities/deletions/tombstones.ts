@@ -17,7 +17,9 @@ export interface Confirmed {
   absent: string[];
   /** Those of them that the table has, and that the 60-day limit may only be hiding. */
   hidden: string[];
-  /** The rows that mark the others as deleted, if the table has them. */
+  /** Those of them that are sure to be deleted. Under that limit, this takes a stored row to show that they are recent. */
+  deleted: string[];
+  /** The rows that mark the deleted records that the table has. */
   tombstones: Chunk[];
   bytesBilled?: number;
 }
@@ -28,18 +30,6 @@ const MAX_EVENTS = 20_000;
 /** The ids that Shopify's log says were deleted since some time. */
 export function listDeletions({ shopify, definition, call }: Context, { from }: { from: string }): Promise<DeletedIds> {
   return shopify.deletedIds(definition, { from, limit: MAX_EVENTS }, call);
-}
-
-/** Each record's newest row, unless that is a tombstone already. */
-async function newestRows(context: Context, ids: string[]): Promise<{ rows: Row[]; bytesBilled: number }> {
-  const { bigquery, definition, call } = context;
-  const parameters = { ids: { type: 'INT64', value: ids.filter(fitsInt64) } } as const;
-  const result = await queryStored(context, newestRowsQuery(storedTable(context, false)), {}, parameters);
-  const living = (await allRowsOf(bigquery, result, call.signal)).filter((row) => row.deleted_at === null);
-  return {
-    rows: [...new Map(living.map((row) => [row[definition.idColumn], row])).values()],
-    bytesBilled: result.bytesBilled,
-  };
 }
 
 /** The tombstones of some stored rows, ready for `insertChunk`. */
@@ -56,12 +46,20 @@ export function packTombstones(context: Context, rows: Row[]): Chunk[] {
 
 /** Asks Shopify by id for records that are said to be deleted, and makes the tombstones of those that are. */
 export async function confirmDeletions(context: Context, { ids }: { ids: string[] }): Promise<Confirmed> {
-  const { job, reader, definition, call } = context;
+  const { job, reader, bigquery, definition, call } = context;
   const { absent, mayBeHidden } = await confirmAbsent(context, await absentIds(reader, ids, call));
-  if (absent.length === 0 || lackingVersionColumns(job.columns).length > 0)
-    return { absent, hidden: [], tombstones: [] };
-  const { rows, bytesBilled } = await newestRows(context, absent);
-  const hidden = rows.filter(mayBeHidden).map((row) => String(row[definition.idColumn]));
-  const deleted = rows.filter((row) => !mayBeHidden(row));
-  return { absent, hidden, tombstones: packTombstones(context, deleted), bytesBilled };
+  const canMark = absent.length > 0 && lackingVersionColumns(job.columns).length === 0;
+  const parameters = { ids: { type: 'INT64', value: absent.filter(fitsInt64) } } as const;
+  const result = canMark
+    ? await queryStored(context, newestRowsQuery(storedTable(context, false)), {}, parameters)
+    : undefined;
+  const rows = result ? await allRowsOf(bigquery, result, call.signal) : [];
+  // Of rows that tie, one that is no tombstone needs one.
+  const newest = new Map(
+    [...rows, ...rows.filter((row) => !row.deleted_at)].map((row) => [row[definition.idColumn], row]),
+  );
+  const deleted = absent.filter((id) => newest.get(id)?.deleted_at ?? !mayBeHidden(newest.get(id)));
+  const hidden = absent.filter((id) => newest.has(id) && !deleted.includes(id));
+  const unmarked = [...newest.values()].filter((row) => !row.deleted_at && !mayBeHidden(row));
+  return { absent, hidden, deleted, tombstones: packTombstones(context, unmarked), bytesBilled: result?.bytesBilled };
 }

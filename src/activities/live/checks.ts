@@ -40,8 +40,11 @@ async function restoreSubscriptions(context: Context, live: LiveHandle, url: str
   return [`The subscriptions to ${topics} were missing or altered, and are back. ${cause}`];
 }
 
-/** The hourly run is complete without live delivery, so no fault in that may stop it. */
-export async function tendLive(context: Context): Promise<{ fingerprints: Fingerprints; warnings: Message[] }> {
+/**
+ * The hourly run puts back the subscriptions that Shopify dropped, and takes the fingerprints of the rows that were
+ * delivered live. It is complete without live delivery, so no fault here may stop it.
+ */
+export async function joinLive(context: Context): Promise<{ fingerprints: Fingerprints; warnings: Message[] }> {
   const { config, temporal } = context;
   if (!config.live) return { fingerprints: {}, warnings: [] };
   const live = new LiveHandle(temporal, config, context);

@@ -15,7 +15,7 @@ export function createRegistry(shops: Shop[]): (key: Job['shop']) => Shop {
     const message =
       key === undefined
         ? 'This worker serves a folder, and the run names no shop. Start it with a command, or give its input a "shop".'
-        : `This worker has no settings for ${excerpt(key)}. If the shop's file is new or mended, restart the workers. ` +
+        : `This worker has no settings for ${excerpt(key)}. If the shop's file is new or fixed, restart the workers. ` +
           'If it has left the folder, schedule it from where it is now. Each folder needs its own SYNC_GROUP.';
     throw ApplicationFailure.nonRetryable(message, 'UnknownShop' satisfies ErrorCode);
   };

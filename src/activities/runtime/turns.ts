@@ -7,7 +7,7 @@ let queue: Promise<unknown> = Promise.resolve();
 
 /**
  * Runs work that holds the thread, after all earlier such work and a pause for everything else.
- * Pages arrive in waves. If a wave were mapped at a stretch, Shopify, BigQuery and Temporal would get nothing to do.
+ * Pages arrive in waves. If a wave were mapped in one go, Shopify, BigQuery and Temporal would get nothing to do.
  */
 export function inTurn<Result>(work: () => Result): Promise<Result> {
   const result = queue.then(async () => {

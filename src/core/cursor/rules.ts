@@ -45,6 +45,7 @@ export interface CommitRequest extends Caller, Saved, Pick<Opened, 'deletions'> 
 /** The run no longer has the cursor, as after a Reset in the Web UI. It must begin again. */
 export const SUPERSEDED = 'superseded';
 
+/** Notes that a run may have sent rows until now, which the next run needs for its insert ids. */
 export function noteWrite(state: Cursor, windowEnd: string, closedAt: string): void {
   const last = state.lastWrite;
   state.lastWrite = {
@@ -96,7 +97,7 @@ function checkClock(state: Cursor, { windowEnd, workerSkewMs }: OpenRequest): Me
   const isAhead = (time: string): boolean => state.succeededAt !== null && Date.parse(time) > Date.parse(windowEnd);
   if (isAhead(readFrom) || wentBack(before, workerSkewMs)) {
     state.resumeAt = earlier(readFrom, earlier(windowEnd, asItGoesNow(before, workerSkewMs)));
-    // The times in it no longer count.
+    // The checkpoint's time ranges were stamped by the fast clock, and say nothing of what is stamped now.
     state.checkpoint = { ...emptyCheckpoint(), fingerprints: state.checkpoint?.fingerprints ?? {} };
   } else if (!isAhead(cursor)) return [];
   const problem = `Shopify's clock has gone back, so the run reads from ${state.resumeAt ?? cursor}, with the cursor at ${cursor}.`;
@@ -169,16 +170,14 @@ export function commit(state: Cursor, request: CommitRequest): { cursor: string 
   const { workflowId, runNumber, highest, windowEnd, at } = request;
   expectCursor(state);
   const { holder, cursor } = state;
-  if (
-    holder?.workflowId !== workflowId ||
-    state.runNumber !== runNumber ||
-    holder.windowEnd !== windowEnd ||
-    holder.status === 'ended'
-  ) {
+  const isSameRun =
+    holder?.workflowId === workflowId && holder.windowEnd === windowEnd && state.runNumber === runNumber;
+  if (!isSameRun || holder.status === 'ended') {
     noteWrite(state, windowEnd, at);
     return SUPERSEDED;
   }
   const moved = later(cursor, highest);
+  // The request has come twice.
   if (holder.status === 'committed') return { cursor: moved };
   state.cursor = moved;
   state.resumeAt = moved === highest ? undefined : highest;

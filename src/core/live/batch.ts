@@ -45,7 +45,7 @@ export interface Seen {
   /** Each record that Shopify showed. */
   fingerprints: Fingerprints;
   /** The ids about which nothing more is to be learnt, such as those that are deleted or skipped. */
-  closed: string[];
+  settled: string[];
 }
 
 export interface LiveFailure {

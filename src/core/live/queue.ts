@@ -7,8 +7,8 @@ import type { Fingerprints } from '../sync/fingerprints.js';
 export interface Waiting extends ChangeNotice {
   /** When the first of them came. */
   sinceMs: number;
-  /** Set once Shopify has been asked, and has not yet shown what was announced. */
-  looks?: number;
+  /** How often Shopify has been asked without showing what was announced, and when it is asked next. */
+  reads?: number;
   dueMs?: number;
 }
 
@@ -46,7 +46,7 @@ export function latestNotices(notices: ChangeNotice[]): ChangeNotice[] {
 
 /** What is left of a notice after a look at Shopify, or `null` if all that it announced has been seen. */
 function unseenPart({ id, version, deleted, sinceMs }: Waiting, seen: Seen): Waiting | null {
-  if (seen.closed.includes(id)) return null;
+  if (seen.settled.includes(id)) return null;
   const behind = version !== undefined && (seen.fingerprints[id]?.[1] ?? -1) < version;
   return behind || deleted ? { id, sinceMs, ...(behind && { version }), ...(deleted && { deleted }) } : null;
 }
@@ -98,19 +98,19 @@ export class NoticeQueue {
     };
   }
 
-  /** Ends a read, and gives the notices that it has met. The others get another look after each of the delays. */
+  /** Ends a read, and gives the notices that it has met. The others get another read after each of the delays. */
   settle(seen: Seen, nowMs: number, lookAgainMs: number[]): Waiting[] {
     const met: Waiting[] = [];
     for (const notice of this.reading.splice(0)) {
       const unseen = unseenPart(notice, seen);
-      const { looks = 0 } = notice;
-      const delayMs = lookAgainMs[looks];
+      const { reads = 0 } = notice;
+      const delayMs = lookAgainMs[reads];
       if (!unseen) met.push(notice);
       else if (delayMs === undefined) this.rest.leftToSync += 1;
-      else this.put({ ...unseen, looks: looks + 1, dueMs: nowMs + delayMs });
+      else this.put({ ...unseen, reads: reads + 1, dueMs: nowMs + delayMs });
     }
     const remembered = Object.entries({ ...this.rest.fingerprints, ...seen.fingerprints }).filter(
-      ([id]) => !seen.closed.includes(id),
+      ([id]) => !seen.settled.includes(id),
     );
     this.rest.fingerprints = Object.fromEntries(remembered.slice(-MAX_REMEMBERED));
     if (met.length > 0) this.rest.lastDeliveryAt = iso(nowMs);

@@ -34,7 +34,9 @@ interface CheckpointedRun {
   rejectedPages: TimeRange[];
 }
 
-/** Past this many bytes of ids rows repeat, and none is lost. */
+/** Past these bounds rows repeat, and none is lost. The first holds about 28,000 fingerprints, and leaves room for the
+ * rest of the cursor's state in a payload of 2 MB. */
+const MAX_BYTES = 1_400_000;
 const MAX_PAGE_BYTES = 400_000;
 
 export function emptyCheckpoint(): Checkpoint {
@@ -46,12 +48,12 @@ export function settledBefore(time: string, overlapMs: number): string {
   return secondBefore(windowStart(time, overlapMs));
 }
 
-/** As many pages as may be stored, the latest first. */
-export function boundPages(pages: DeliveredPage[]): DeliveredPage[] {
+/** As many pages as fit, the latest first. */
+export function boundPages(pages: DeliveredPage[], maxBytes: number): DeliveredPage[] {
   let bytes = 0;
   return pages
     .toReversed()
-    .filter((page) => (bytes += JSON.stringify(page).length) <= MAX_PAGE_BYTES)
+    .filter((page) => (bytes += JSON.stringify(page).length) <= maxBytes)
     .reverse();
 }
 
@@ -63,14 +65,20 @@ export function checkpointOf(
   const { range } = scan;
   const { highest = range.from, pace } = checkpoint;
   const unfinished = [...scan.slices, ...rejectedPages];
-  const pages = boundPages(checkpoint.pages.filter((page) => unfinished.some((other) => overlaps(page, other))));
-  const { fingerprints, dropped } = pruneFingerprints(checkpoint.fingerprints, from, JSON.stringify(pages).length);
+  const { fingerprints, dropped } = pruneFingerprints(checkpoint.fingerprints, from, MAX_BYTES);
+  const room = Math.min(MAX_PAGE_BYTES, MAX_BYTES - JSON.stringify(fingerprints).length);
+  const pages = boundPages(
+    checkpoint.pages.filter((page) => unfinished.some((other) => overlaps(page, other))),
+    room,
+  );
   const overflowAt = dropped ? later(checkpoint.overflowAt ?? null, dropped) : checkpoint.overflowAt;
 
   // The overlap is normally read again. That would repeat the rows whose fingerprints did not fit, and runs that keep
   // failing may never get past it. In those two cases it counts as done once no more changes can show up in it.
-  const wanted = pace ? range.to : later(overflowAt ?? null, settledBefore(highest, overlapMs));
-  const finished = without({ from: range.from, to: earlier(wanted, settledBefore(range.to, overlapMs)) }, unfinished);
+  const beforeOverlap = settledBefore(highest, overlapMs);
+  const wantedUpTo = pace ? range.to : later(overflowAt ?? null, beforeOverlap);
+  const doneUpTo = earlier(wantedUpTo, settledBefore(range.to, overlapMs));
+  const finished = without({ from: range.from, to: doneUpTo }, unfinished);
   const done = within({ from, to: range.to }, [...checkpoint.done, ...finished]);
   return { ...checkpoint, done, pages, fingerprints, overflowAt };
 }

@@ -3,24 +3,22 @@ import { iso, SECOND_MS } from '../instants.js';
 /** By id, a hash of the row that was delivered last, and its `updated_at` in epoch seconds. */
 export type Fingerprints = Record<string, [fingerprint: string, updatedAtSeconds: number]>;
 
-/** About 20,000 records beside a full list of sent pages. It leaves room for the rest of the cursor's state in a payload of 2 MB. */
-const MAX_BYTES = 1_400_000;
 const BYTES_BESIDE_ID = 30;
 
 /**
- * Keeps what a window that begins at `from` will read again, the newest first, in the space that `takenBytes` leaves.
+ * Keeps what a window that begins at `from` will read again, the newest first, in at most `maxBytes` of JSON.
  * `dropped` is the latest time among the records that did not fit.
  */
 export function pruneFingerprints(
   all: Fingerprints,
   from: string,
-  takenBytes = 0,
+  maxBytes: number,
 ): { fingerprints: Fingerprints; dropped: string | null } {
   const fromSeconds = Date.parse(from) / SECOND_MS;
   const inside = Object.entries(all).filter(([, [, seconds]]) => seconds >= fromSeconds);
   inside.sort(([, first], [, second]) => second[1] - first[1]);
-  let bytes = takenBytes;
-  const kept = inside.filter(([id]) => (bytes += id.length + BYTES_BESIDE_ID) <= MAX_BYTES);
+  let bytes = 0;
+  const kept = inside.filter(([id]) => (bytes += id.length + BYTES_BESIDE_ID) <= maxBytes);
   const seconds = inside[kept.length]?.[1][1];
   return { fingerprints: Object.fromEntries(kept), dropped: seconds === undefined ? null : iso(seconds * SECOND_MS) };
 }

@@ -1,5 +1,7 @@
 // Pending work: the records that the table is known to lack. A sync leaves them out of its pages, and reads them last,
 // by id. A record leaves the list only when it is delivered, confirmed as deleted, or skipped.
+import { command, type Message } from '../message.js';
+import { listIds } from '../redact.js';
 
 export interface Pending {
   id: string;
@@ -41,11 +43,21 @@ export function withRejection(pending: Pending[], tried: string[], rejected: str
  * one bad row, so the groups must not share one.
  */
 export function groupsToRetry(pending: Pending[], runNumber: number): string[][] {
-  const due = pending.filter(({ afterRun }) => afterRun < runNumber);
-  return [idsOf(due.filter(({ rejected }) => !rejected)), rejectedIds(due)];
+  const earlier = pending.filter(({ afterRun }) => afterRun < runNumber);
+  return [idsOf(earlier.filter(({ rejected }) => !rejected)), rejectedIds(earlier)];
 }
 
 /** The list as a run stores it. A newly rejected record that does not fit is read again with its page. */
 export function boundPending(pending: Pending[], runNumber: number): Pending[] {
   return pending.filter(({ afterRun }, index) => afterRun < runNumber || index < MAX_REJECTED);
+}
+
+/** What a successful run says of the records that it could neither deliver nor confirm as deleted. */
+export function pendingWarnings(pending: Pending[], object: string): Message[] {
+  const problem = `These ${object} stay pending, since Shopify does not show them: ${listIds(idsOf(pending))}.`;
+  const remedy = [
+    'Give the app read_all_orders if it lacks it. If they are deleted, run: ',
+    command('skip', 'ID', '--reason', 'TEXT'),
+  ];
+  return pending.length > 0 ? [[`${problem} `, remedy]] : [];
 }

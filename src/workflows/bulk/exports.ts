@@ -21,7 +21,7 @@ import { idsOf } from '../../core/sync/pending.js';
 import { markDeleted } from '../deletions/mark.js';
 import { showProgress } from '../paging/progress.js';
 import { bestEffort, explain } from '../steps/failure.js';
-import { patiently, RETRY, shouldContinueAsNew, step } from '../steps/step.js';
+import { longStep, RETRY, shouldContinueAsNew, step } from '../steps/step.js';
 
 type Run = BulkRun & Omit<BackfillRun, keyof BulkRun>;
 
@@ -96,7 +96,7 @@ async function watch(run: Run, slice: ExportSlice): Promise<void> {
   const { job, bulk } = run;
   if (!slice.export) return;
   const request = { key: bulk.key, range: rangeOfSlice(slice), export: slice.export };
-  const state = await step(job, `wait for ${describe(job, slice)}`, patiently(job)).watchExport(request);
+  const state = await step(job, `wait for ${describe(job, slice)}`, longStep(job)).watchExport(request);
   if (state === 'completed') slice.export.completed = true;
   else if (state !== 'running') await redo(run, slice, state);
 }
@@ -111,7 +111,7 @@ async function load(run: Run, slice: ExportSlice): Promise<void> {
     expected: slice.expected,
     skipped: idsOf(run.skipped),
   };
-  const loaded = await step(job, `load ${describe(job, slice)}`, patiently(job)).loadSlice(request);
+  const loaded = await step(job, `load ${describe(job, slice)}`, longStep(job)).loadSlice(request);
   if ('problem' in loaded) return redo(run, slice, loaded);
   scan.slices.splice(scan.slices.indexOf(slice), 1);
   scan.read += loaded.read;
@@ -141,7 +141,7 @@ async function redo(run: Run, slice: ExportSlice, fault: ExportFault): Promise<v
   const { job } = run;
   const pace = { concurrency: 1, sliceSize: Math.ceil(slice.expected / 2) };
   const request = { range: rangeOfSlice(slice), via: 'bulk', pace } as const;
-  const halved = shouldHalve(slice, fault) && (await step(job, 'halve the slice', patiently(job)).planSlices(request));
+  const halved = shouldHalve(slice, fault) && (await step(job, 'halve the slice', longStep(job)).planSlices(request));
   const refusal = redoSlice(run, slice, fault, halved ? halved.slices : []);
   if (refusal) throw new SyncError('ShopifyExport', `${refusal} Go on later, or with --via pages.`, [BY_PAGES]);
 }

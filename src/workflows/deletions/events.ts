@@ -3,7 +3,7 @@ import { type DeletedIds, eventsFrom, lackingVersionColumns, positionAfter } fro
 import { earlier } from '../../core/instants.js';
 import { addWarnings, command, render } from '../../core/message.js';
 import { rejectedIdsOf } from '../../core/rejected.js';
-import { idsOf } from '../../core/sync/pending.js';
+import { idsOf, rejectedIds, withoutIds } from '../../core/sync/pending.js';
 import { noteRejection, type SyncRun } from '../../core/sync/run.js';
 import { explain } from '../steps/failure.js';
 import { step } from '../steps/step.js';
@@ -15,11 +15,12 @@ function warn(run: SyncRun, problem: string, error?: unknown): void {
   addWarnings(run, [[problem, cause && ` ${cause}`, ' ', remedy]]);
 }
 
-/** Gives the ids that Shopify no longer shows, or `undefined` if a later run must try again. */
+/** A record that is deleted stops being pending. Gives the ids that Shopify no longer shows, or `undefined` if a later run must try again. */
 export async function markDeletedInSync(run: SyncRun, ids: string[]): Promise<string[] | undefined> {
   try {
-    const { absent, marked, warnings } = await markDeleted(run.job, ids);
+    const { absent, deleted, marked, warnings } = await markDeleted(run.job, ids);
     run.deleted += marked;
+    run.pending = withoutIds(run.pending, deleted);
     addWarnings(run, warnings);
     return absent;
   } catch (error) {
@@ -58,12 +59,14 @@ export async function syncDeletions(run: SyncRun): Promise<void> {
   const events = lacking.length === 0 && (await listEvents(run));
   if (!events) return;
 
-  const leftOut = new Set([...deletions.handled, ...idsOf([...run.skipped, ...run.pending])]);
+  const leftOut = new Set([...deletions.handled, ...idsOf(run.skipped), ...rejectedIds(run.pending)]);
   const absent = await markDeletedInSync(
     run,
     events.ids.filter((id) => !leftOut.has(id)),
   );
   if (!absent) return;
+  // With its event, a record's absence is no longer in doubt.
+  run.pending = withoutIds(run.pending, absent);
   const handled = new Set([...deletions.handled, ...absent]);
   run.deletions = positionAfter(
     scan.range.to,

@@ -6,8 +6,9 @@ import { listIds } from '../../core/redact.js';
 import { step } from '../steps/step.js';
 
 export interface Marked {
-  /** The ids that Shopify no longer shows, whether or not the table has them. */
+  /** The ids that Shopify no longer shows, whether or not the table has them, and those that are sure to be deleted. */
   absent: string[];
+  deleted: string[];
   /** How many tombstones were stored. */
   marked: number;
   /** The bytes billed for each query. */
@@ -25,7 +26,7 @@ function hiddenWarning({ object }: Job, ids: string[]): Message {
  * its tombstone once Shopify, asked for it by id, has shown that it no longer has it.
  */
 export async function markDeleted(job: Job, ids: string[]): Promise<Marked> {
-  const result: Marked = { absent: [], marked: 0, billed: [], warnings: [] };
+  const result: Marked = { absent: [], deleted: [], marked: 0, billed: [], warnings: [] };
   const hidden: string[] = [];
   for (let index = 0; index < ids.length; index += MAX_PAGE_SIZE) {
     const asked = ids.slice(index, index + MAX_PAGE_SIZE);
@@ -33,6 +34,7 @@ export async function markDeleted(job: Job, ids: string[]): Promise<Marked> {
     for (const chunk of found.tombstones) await step(job, `${chunk.rows} tombstones`).insertChunk({ chunk });
     result.marked += rowsIn(found.tombstones);
     result.absent.push(...found.absent);
+    result.deleted.push(...found.deleted);
     if (found.bytesBilled !== undefined) result.billed.push(found.bytesBilled);
     hidden.push(...found.hidden);
   }

@@ -11,7 +11,7 @@ import { progressOf, type Scan, type ScanningRun } from '../../core/paging/scan.
 import type { Slice } from '../../core/paging/slices.js';
 import type { SearchRange, TimeRange } from '../../core/time-range.js';
 import type { Checked } from '../steps/check.js';
-import { patiently, step } from '../steps/step.js';
+import { longStep, step } from '../steps/step.js';
 import { showProgress } from './progress.js';
 
 /** Gives `null` if Shopify refuses the page token. */
@@ -34,7 +34,7 @@ export async function planScan(
   range: SearchRange,
   options: Omit<PlanRequest, 'range'> = {},
 ): Promise<Scan> {
-  const plan = await step(job, 'count, and cut into slices', patiently(job)).planSlices({ range, ...options });
+  const plan = await step(job, 'count, and cut into slices', longStep(job)).planSlices({ range, ...options });
   return { ...plan, range, read: 0, endPassesAtMs };
 }
 

@@ -24,7 +24,7 @@ export function step(job: Job, summary: string, overrides: ActivityOptions = {})
 }
 
 /** One try of these steps may outlast `retryForMs`, so that bounds the number of tries instead: as many as fit in it. */
-export function patiently({ retryForMs }: Job): ActivityOptions {
+export function longStep({ retryForMs }: Job): ActivityOptions {
   const quickTries = Math.min(7, Math.log2(1 + retryForMs / RETRY.initialInterval));
   return {
     scheduleToCloseTimeout: undefined,

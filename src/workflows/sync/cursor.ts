@@ -7,7 +7,7 @@ import { shorten } from '../../core/message.js';
 import { withAllRejected } from '../../core/rejected.js';
 import { checkpointOf, paceAfterOutage } from '../../core/sync/checkpoint.js';
 import { joinFingerprints } from '../../core/sync/fingerprints.js';
-import { boundPending, rejectedIds } from '../../core/sync/pending.js';
+import { boundPending, pendingWarnings, rejectedIds } from '../../core/sync/pending.js';
 import { countsOf, newRun, nextWindowStart, reportOf, type SyncReport, type SyncRun } from '../../core/sync/run.js';
 import { windowStart } from '../../core/time-range.js';
 import { alert } from '../alerts/send.js';
@@ -19,7 +19,7 @@ import { shouldContinueAsNew, step } from '../steps/step.js';
 const CURSOR_WAIT_MS = { first: SECOND_MS / 2, longest: 30 * SECOND_MS };
 
 /** Waits until no other sync of this shop and table has the cursor, and takes it. */
-async function takeCursor(job: Job, input: SyncInput): Promise<{ overlapMs: number; live: boolean }> {
+async function waitForCursor(job: Job, input: SyncInput): Promise<{ overlapMs: number; live: boolean }> {
   const request = { ...input, startedAt: iso(workflowInfo().startTime.getTime()) };
   for (let waitMs = CURSOR_WAIT_MS.first; ; waitMs = Math.min(2 * waitMs, CURSOR_WAIT_MS.longest)) {
     const taken = await step(job, 'take the cursor').begin(request);
@@ -32,7 +32,7 @@ async function takeCursor(job: Job, input: SyncInput): Promise<{ overlapMs: numb
 
 /** Where live delivery is on: learns which rows it has delivered, and puts back the subscriptions that Shopify dropped. */
 async function catchUpWithLive(job: Job, { checkpoint, warnings }: Opened): Promise<void> {
-  const live = await step(job, 'look after live delivery').tendLive();
+  const live = await step(job, 'check the webhooks, and learn what they delivered').joinLive();
   checkpoint.fingerprints = joinFingerprints(checkpoint.fingerprints, live.fingerprints);
   warnings.push(...live.warnings);
 }
@@ -40,11 +40,11 @@ async function catchUpWithLive(job: Job, { checkpoint, warnings }: Opened): Prom
 /** Opens the cursor, and fixes the window: from an overlap before the cursor to Shopify's present second. */
 export async function openCursor(unchecked: Job, input: SyncInput): Promise<SyncRun> {
   // First of all, so that the very first run's start is pinned before anything can fail.
-  const { overlapMs, live } = await takeCursor(unchecked, input);
+  const { overlapMs, live } = await waitForCursor(unchecked, input);
   const checked = await check(unchecked);
   const { job, end, skewMs, workerSkewMs, tableEmpty, tableCreatedAt } = checked;
   const found = { windowEnd: end, skewMs, workerSkewMs, tableEmpty, tableCreatedAt, filter: job.filter };
-  const opened = await step(job, 'read the cursor').open({ ...found });
+  const opened = await step(job, 'learn where to read from').open({ ...found });
   const window = { field: 'updated_at', from: windowStart(opened.readFrom, overlapMs), to: end } as const;
   const { done, pace } = opened.checkpoint;
   const scan = await planScan(checked, window, { done, pace });
@@ -54,7 +54,8 @@ export async function openCursor(unchecked: Job, input: SyncInput): Promise<Sync
 
 /** Moves the cursor to the highest `updated_at` that was delivered. */
 export async function commit(run: SyncRun): Promise<SyncReport> {
-  const { job, runNumber, pending, deletions, warnings } = run;
+  const { job, runNumber, pending, deletions } = run;
+  const warnings = [...run.warnings, ...pendingWarnings(pending, job.object)];
   const { highest } = run.checkpoint;
   delete run.checkpoint.pace;
   const saved = { runNumber, pending, deletions, checkpoint: checkpointOf(run, nextWindowStart(run)) };
@@ -63,7 +64,7 @@ export async function commit(run: SyncRun): Promise<SyncReport> {
   const { cursor, recovered } = await CancellationScope.nonCancellable(() =>
     step(job, `move the cursor to ${highest}`).commit(request),
   );
-  const report = reportOf(run, cursor);
+  const report = reportOf({ ...run, warnings }, cursor);
   log.info('Sync succeeded', { object: job.object, cursor, ...counts });
   for (const warning of report.warnings) log.warn(warning);
   if (recovered) await alert(job, 'recovered', { type: 'Recovered', message: report.summary });
@@ -71,7 +72,7 @@ export async function commit(run: SyncRun): Promise<SyncReport> {
 }
 
 /** Saves a checkpoint of what was delivered, and alerts. The cursor stays. Gives the error that closes the run. */
-export async function recordFailure(job: Job, run: SyncRun | undefined, error: unknown): Promise<unknown> {
+export async function closeAsFailed(job: Job, run: SyncRun | undefined, error: unknown): Promise<unknown> {
   const ending = explain(error);
   const cause = run?.rejection ? withAllRejected(run.rejection, rejectedIds(run.pending), job.object, ending) : ending;
   const saved = run && {

@@ -1,7 +1,6 @@
 import { SyncError } from '../../core/errors.js';
-import { addWarnings } from '../../core/message.js';
 import { listIds } from '../../core/redact.js';
-import { groupsToRetry, withoutIds } from '../../core/sync/pending.js';
+import { groupsToRetry, withRejection } from '../../core/sync/pending.js';
 import type { SyncRun } from '../../core/sync/run.js';
 import { markDeletedInSync } from '../deletions/events.js';
 import { type FetchPage, type HandlePage, readIds } from '../paging/scan.js';
@@ -18,10 +17,9 @@ export async function retryPending(run: SyncRun, fetch: FetchPage, handle: Handl
 async function confirmDeleted(run: SyncRun, ids: string[]): Promise<void> {
   const absent = await markDeletedInSync(run, ids);
   if (!absent) return;
+  // Whatever is left of them may only be hidden by the 60-day limit, and no longer counts as rejected.
+  run.pending = withRejection(run.pending, absent, [], run.runNumber);
   const { object } = run.job;
-  run.pending = withoutIds(run.pending, absent);
-  const warning = `These ${object} were pending, but Shopify does not show them, so they are deleted or hidden: ${listIds(absent)}.`;
-  if (absent.length > 0) addWarnings(run, [warning]);
   const shownAfterAll = ids.filter((id) => !absent.includes(id));
   if (shownAfterAll.length === 0) return;
   const problem = `Shopify left these pending ${object} out of one answer, and showed them in the next: ${listIds(shownAfterAll)}.`;

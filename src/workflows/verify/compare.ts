@@ -55,7 +55,7 @@ export function noteBilled({ billed }: VerifyRun, bytes: number): void {
   billed.bytes += bytes;
 }
 
-function takeUp(run: VerifyRun, result: QueryResult, byContent: boolean): void {
+function startComparing(run: VerifyRun, result: QueryResult, byContent: boolean): void {
   noteBilled(run, result.bytesBilled);
   const starts = Array.from({ length: Math.ceil(result.rows / MAX_PAGE_SIZE) }, (_, index) => index * MAX_PAGE_SIZE);
   run.current = { result, byContent, rowRanges: starts.map((start) => ({ start, end: start + MAX_PAGE_SIZE })) };
@@ -105,7 +105,7 @@ export async function compareStored(run: VerifyRun): Promise<boolean> {
     const ids = run.idRanges.shift();
     if (!ids) return true;
     const result = await step(job, `${ids.size} stored ${job.object}`).queryIdRange({ scope, ids });
-    takeUp(run, result, ids.standing === 'inside');
+    startComparing(run, result, ids.standing === 'inside');
   }
   return false;
 }
@@ -132,7 +132,7 @@ export async function compareListed(run: VerifyRun): Promise<boolean> {
   if (listed.size > 0) {
     const those = (matches: boolean): string[] => [...listed.keys()].filter((id) => listed.get(id) === matches);
     const request = { scope, lastId, matching: those(true), excluded: those(false) };
-    takeUp(run, await step(job, `${listed.size} listed ${job.object}`).queryUncovered(request), true);
+    startComparing(run, await step(job, `${listed.size} listed ${job.object}`).queryUncovered(request), true);
   }
   return (await compareCurrent(run)) && isFinished;
 }
