@@ -62,7 +62,7 @@ export async function exportAhead({ env }: Counters, range: SearchRange): Promis
 
 async function* rowLines(url: string, shop: string, visibility: Visibility) {
   const definition = OBJECTS.orders;
-  const { map } = createMapper({ definition, shop, fetchedAt: new Date().toISOString(), api: 'graphql', visibility });
+  const map = createMapper({ definition, shop, fetchedAt: new Date().toISOString(), api: 'graphql', visibility });
   const encode = lineEncoder(Object.entries(columnTypes(definition)));
   const [response] = await once(get(url), 'response');
   let order: (JsonObject & { lineItems: object[] }) | undefined;

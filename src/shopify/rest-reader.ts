@@ -93,7 +93,7 @@ export function createRestReader(client: RestClient, definition: ObjectDefinitio
     async existing(ids, call) {
       const found: string[] = [];
       for await (const { items } of client.pages(name, filterOf({ ids }), 'id', call)) {
-        found.push(...items.map((record) => idOf(record.id, definition)));
+        found.push(...items.map((record) => idOf(record, definition, 'rest')));
         // Shopify ignores a filter that it cannot read, and absence from an unfiltered list proves nothing.
         if (found.length > ids.length || found.some((id) => !ids.includes(id)))
           throw malformedError('it ignores the ids asked for');

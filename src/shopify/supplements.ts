@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { MINUTE_MS } from '../core/instants.js';
 import { type JsonObject, parseExactly, stringifyExactly } from '../core/json.js';
 import { type Call, MAX_PAGE_SIZE, type Reader } from '../core/reader.js';
-import { versionOf } from '../objects/model/cells.js';
+import { idOf } from '../objects/model/cells.js';
 import type { ObjectDefinition, Source } from '../objects/model/definition.js';
 import { expect } from './errors.js';
 import { readExtra } from './extra-fields.js';
@@ -75,7 +75,7 @@ export class Supplements {
     { warnings, ...call }: Call & { warnings: Set<string> },
   ): AsyncIterable<Item> {
     const complete = async (batch: Item[]): Promise<Item[]> => {
-      const ids = batch.map(({ node }) => versionOf(node, definition, 'graphql').id);
+      const ids = batch.map(({ node }) => idOf(node, definition, 'graphql'));
       const found = await this.read(definition, columns, ids, call);
       for (const warning of found.warnings) warnings.add(warning);
       return batch.map((item, index) => ({ ...item, node: { ...item.node, ...found.additions[index] } }));

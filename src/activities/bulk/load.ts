@@ -6,6 +6,7 @@ import { addWarnings, type Message } from '../../core/message.js';
 import { pagesById } from '../../core/paging/by-id.js';
 import { maskEmails } from '../../core/redact.js';
 import type { Row } from '../../core/writer.js';
+import { idOf } from '../../objects/model/cells.js';
 import { columnTypes } from '../../objects/model/definition.js';
 import { createMapper, mapPage, type Origin } from '../../objects/model/rows.js';
 import { readExport } from '../../shopify/export-file.js';
@@ -57,7 +58,7 @@ async function* rowsOf(
   const { range, expected } = request;
   const fetchedAt = request.export.askedAt;
   const origin: Origin = { definition, shop: config.shopify.shop, fetchedAt, api: 'graphql', visibility };
-  const mapper = createMapper(origin);
+  const map = createMapper(origin);
   const skipped = new Set(request.skipped);
   const exported = new Set<string>();
   const wanted: string[] = [];
@@ -75,10 +76,10 @@ async function* rowsOf(
     warnings,
   });
   for await (const { node, mayBeCut } of supplemented) {
-    const id = mapper.idOf(node);
+    const id = idOf(node, definition, 'graphql');
     exported.add(id);
     if (skipped.has(id)) continue;
-    const { row, updatedAt, excluded } = mapper.map(node);
+    const { row, updatedAt, excluded } = map(node);
     if (excluded) continue;
     // A date in the future would outrank every later edit, and pages know how to cap it.
     if (mayBeCut || Date.parse(updatedAt) > operation.nowMs) wanted.push(id);

@@ -54,8 +54,8 @@ export const CELL_TYPES: Record<ColumnType, CellType> = {
   },
 };
 
-export function idOf(value: unknown, { singular }: ObjectDefinition): string {
-  const id = idText(value);
+export function idOf(record: JsonObject, { columns, idColumn, singular }: ObjectDefinition, api: Api): string {
+  const id = idText(columns[idColumn]?.[api]?.read(record));
   if (id !== undefined) return id;
   const problem = `Shopify sent one ${singular} whose field id holds no id.`;
   throw new SyncError('UnmappableRecord', `${problem} Run again, and report it to Shopify if it lasts.`);
@@ -64,7 +64,7 @@ export function idOf(value: unknown, { singular }: ObjectDefinition): string {
 export function versionOf(record: JsonObject, definition: ObjectDefinition, api: Api): Version {
   const read = (column: string): unknown => definition.columns[column]?.[api]?.read(record);
   return {
-    id: idOf(read(definition.idColumn), definition),
+    id: idOf(record, definition, api),
     created_at: instantOf(read('created_at')),
     updated_at: instantOf(read('updated_at')),
   };

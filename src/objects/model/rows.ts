@@ -32,12 +32,6 @@ export interface Origin {
   visibility?: Visibility;
 }
 
-export interface RecordMapper {
-  idOf: (record: JsonObject) => string;
-  /** An error names the record and the field, and never the value. */
-  map: (record: JsonObject) => MappedRecord;
-}
-
 const PLAIN: Visibility = { scopes: [], columns: [], omitEmail: false };
 
 /** The failure for one record that cannot be delivered, with the command that skips it. */
@@ -53,8 +47,11 @@ function readOrUndefined(source: Source, record: JsonObject): unknown {
   }
 }
 
-/** Turns one API's records, with each child list as an array, into rows. Every way of reading ends here. */
-export function createMapper(origin: Origin): RecordMapper {
+/**
+ * Turns one API's records, with each child list as an array, into rows. Every way of reading ends here.
+ * A complaint names the record and the field, and never the value.
+ */
+export function createMapper(origin: Origin): (record: JsonObject) => MappedRecord {
   const { definition, shop, fetchedAt, api, notAfter, visibility = PLAIN } = origin;
   const { idColumn, singular } = definition;
   const cells = rowColumns(definition, visibility).map(([name, column]) => ({
@@ -62,14 +59,11 @@ export function createMapper(origin: Origin): RecordMapper {
     type: CELL_TYPES[column.type],
     source: isAskedFor(column, visibility) ? column[api] : undefined,
   }));
-  const idSource = cells.find(({ name }) => name === idColumn)?.source;
-  const recordId = (record: JsonObject): string => idOf(idSource?.read(record), definition);
-
   const unmappable = (id: string, fault: string): SyncError =>
     recordError('UnmappableRecord', definition, id, `Cannot map ${singular} ${id}: ${fault}`);
 
-  function map(record: JsonObject): MappedRecord {
-    const id = recordId(record);
+  return (record) => {
+    const id = idOf(record, definition, api);
     if (!fitsInt64(id)) throw unmappable(id, `its id does not fit the INT64 column ${idColumn}`);
     const row: Row = { [idColumn]: id, created_at: '', updated_at: '', synced_at: fetchedAt, shop, deleted_at: null };
     for (const { name, type, source } of cells) {
@@ -92,9 +86,7 @@ export function createMapper(origin: Origin): RecordMapper {
     if (notAfter) row.updated_at = earlier(notAfter, updatedAt);
     const excluded = definition.filter?.accepts(record, api) === false;
     return { id, createdAt: String(row.created_at), updatedAt, row, ...(excluded && { excluded }) };
-  }
-
-  return { idOf: recordId, map };
+  };
 }
 
 export function tooLargeError(definition: ObjectDefinition, id: string, limit: string): SyncError {
@@ -114,16 +106,17 @@ export function mapPage(text: string, origin: PageOrigin): MappedRecord[] {
   const page = parseExactly(text) as JsonObject;
   const huge = origin.oversized?.find((id) => !skipped.includes(id));
   if (huge !== undefined) throw tooLargeError(definition, huge, '1.7 MB when packed, which Temporal cannot carry');
-  const mapper = createMapper(origin);
+  const map = createMapper(origin);
   const records = page[definition.resource.name] as JsonObject[];
   const [mapped, rejected]: [MappedRecord[], string[]] = [[], []];
   let firstFault: unknown;
-  for (const record of records.filter((other) => !skipped.includes(mapper.idOf(other)))) {
+  for (const record of records) {
+    const id = idOf(record, definition, origin.api);
     try {
-      mapped.push(mapper.map(record));
+      if (!skipped.includes(id)) mapped.push(map(record));
     } catch (error) {
       firstFault ??= error;
-      rejected.push(mapper.idOf(record));
+      rejected.push(id);
     }
   }
   if (rejected.length === 0) return mapped;
