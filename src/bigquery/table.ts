@@ -27,7 +27,7 @@ export const TABLE = z
     creationTime: z.coerce.number().optional(),
     ...TABLE_OPTIONS.shape,
   })
-  .refine(({ tableReference, schema }) => tableReference ?? schema);
+  .refine(({ tableReference, schema, view }) => tableReference ?? schema ?? view);
 type Field = z.infer<typeof FIELD>;
 
 export interface CheckedTable {
