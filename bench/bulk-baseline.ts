@@ -21,7 +21,7 @@ import type { Counters } from './sandbox.js';
 // The mapping comes from the build, as in the worker: tsx would slow it down by naming each closure.
 const built = (path: string) => import(new URL(`../dist/src/${path}.js`, import.meta.url).href);
 const { OBJECTS } = (await built('objects/index')) as typeof import('../src/objects/index.js');
-const { createMapper } = (await built('objects/rows')) as typeof import('../src/objects/model/rows.js');
+const { createMapper } = (await built('objects/model/rows')) as typeof import('../src/objects/model/rows.js');
 const { lineEncoder } = (await built('bigquery/load-file')) as typeof import('../src/bigquery/load-file.js');
 
 export interface Files {
