@@ -7,7 +7,7 @@ describe('The simulation', () => {
   playAll([
     ...[38, 55, 92, 160].map((seed) => ({ seed, twists: [] })),
     { seed: 211, twists: ['rejections'] },
-    { seed: 15, twists: ['strays'] },
+    { seed: 15, twists: ['out-of-window'] },
     { seed: 22, twists: ['clock'] },
     { seed: 44, twists: ['bulk'] },
     { seed: 50, twists: ['live'] },

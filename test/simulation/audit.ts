@@ -1,15 +1,21 @@
 // Promises 7 and 9: what verify may say of the table, and when an order may be marked deleted.
-import { type Ledger, newestRows, type Row, timeOf } from './ledger.js';
+import type { KnownFault } from './excuses.js';
+import { idOf, type Ledger, newestRows, type Row, timeOf } from './ledger.js';
 import { HOUR, type Met, type Report, type Run, secondOf, type Violate } from './run.js';
 
 /** Two periods of the hourly schedule. Until then a change past the cursor may be left to the sync. */
 const PATIENCE_MS = 2 * HOUR;
 
+/** Verify cannot find an order that the table lacks and Shopify leaves out of its lists, and must then say so. */
+export function isSaidToBeUnlisted(id: string, warnings: string[], { unlisted }: Met) {
+  return unlisted.has(id) && /cannot tell/.test(warnings.join());
+}
+
 export class Audit {
   readonly checked = { allClears: 0, alarms: 0 };
   readonly marked = new Set<string>();
-  /** The orders that the table was seen to have while the shop did. */
-  private readonly stored = new Set<string>();
+  /** By the id of a deleted order, when a sync last confirmed its deletion: the rows that the table had until then. */
+  private readonly rowsWhenConfirmed = new Map<string, Row[]>();
 
   constructor(
     private readonly ledger: Ledger,
@@ -18,26 +24,32 @@ export class Audit {
     private readonly wasAsked: (id: string) => boolean,
   ) {}
 
-  checkMark({ name }: Pick<Run, 'name'>, row: Row) {
-    const id = String(row.order_id);
+  checkTombstone({ name }: Pick<Run, 'name'>, row: Row) {
+    const id = idOf(row);
     if (this.marked.has(id)) return;
     this.marked.add(id);
     const said = `After ${name}, order ${id} is marked deleted`;
-    if (!this.ledger.deletions.has(id)) this.violate('deleted only if gone', `${said}, and the shop has it.`);
-    else if (!this.wasAsked(id)) this.violate('deleted only if gone', `${said}, and nobody asked Shopify for it.`);
+    if (!this.ledger.deletions.has(id)) this.violate('true tombstone', `${said}, and the shop has it.`);
+    else if (!this.wasAsked(id)) this.violate('true tombstone', `${said}, and nobody asked Shopify for it.`);
   }
 
-  noteStored(rows: Row[]) {
-    for (const { order_id: id } of rows) if (!this.ledger.deletions.has(String(id))) this.stored.add(String(id));
+  noteConfirmed(ids: string[], rowsBefore: Row[]) {
+    for (const id of ids) this.rowsWhenConfirmed.set(id, rowsBefore);
   }
 
-  /** A row that was read before a deletion may be stored after its mark, so this asks only that there is one. */
-  expectMarks(name: string, ids: string[]) {
-    for (const id of ids.filter((other) => this.stored.has(other) && !this.marked.has(other)))
-      this.violate('deletions marked', `After ${name}, order ${id} is deleted in the shop, and has no mark.`);
+  /** None of these orders may be left in the view: its newest row must be a tombstone, if it has any. */
+  expectDeleted(run: Pick<Run, 'name'> & { kind?: Run['kind'] }, ids: string[], rows: Row[]) {
+    const newest = newestRows(rows);
+    for (const id of this.unmarked(rows).filter((other) => ids.includes(other))) {
+      const isNewest = (row: Row) => idOf(row) === id && row.synced_at === newest.get(id)!.synced_at;
+      const cameLater = run.kind === 'sync' && this.rowsWhenConfirmed.get(id)?.some(isNewest) === false;
+      const detail = `After ${run.name}, order ${id} is deleted in the shop, and its newest row is no tombstone.`;
+      const fault = 'a row that is stored after its order was deleted stays in the view';
+      this.violate('deletions marked', detail, cameLater ? fault : undefined);
+    }
   }
 
-  /** The deleted orders whose newest row still stands. */
+  /** The deleted orders whose newest row is no tombstone. */
   unmarked(rows: Row[]) {
     const newest = newestRows(rows);
     return [...this.ledger.deletions.keys()].filter((id) => newest.has(id) && !newest.get(id)!.deleted_at);
@@ -57,18 +69,20 @@ export class Audit {
     }
 
     this.checked.allClears++;
-    const blame = (id: string, fact: string) =>
-      run.everSkipped.has(id) || this.violate('true all-clear', `${run.name} was green, and order ${id} ${fact}.`);
+    const blame = (id: string, fact: string, fault?: KnownFault) =>
+      run.everSkipped.has(id) ||
+      this.violate('true all-clear', `${run.name} was green, and order ${id} ${fact}.`, fault);
     for (const id of deleted) {
       const inRange = timeOf(newest.get(id)!.updated_at) >= fromMs;
       if (inRange && ledger.deletions.get(id)!.atMs <= run.askedAtMs) blame(id, 'is deleted in the shop alone');
     }
     for (const id of differing) {
-      const { atMs, shownAtMs, misdated } = ledger.current(id);
-      if (atMs < fromMs || shownAtMs > run.askedAtMs || misdated) continue;
-      if (!newest.has(id) && /cannot tell/.test(warnings.join())) continue;
+      const { atMs, shownAtMs, unlisted } = ledger.current(id);
+      if (atMs < fromMs || shownAtMs > run.askedAtMs) continue;
+      if (!newest.has(id) && isSaidToBeUnlisted(id, warnings, met)) continue;
       const mayWait = secondOf(atMs) > (run.cursorMs ?? -Infinity) && run.askedAtMs - atMs <= PATIENCE_MS;
-      if (!mayWait) blame(id, newest.has(id) ? 'has a stale row' : 'has no row');
+      if (unlisted && !newest.has(id)) blame(id, 'has no row', 'an order dated in the future is never listed');
+      else if (!mayWait) blame(id, newest.has(id) ? 'has a stale row' : 'has no row');
       else if (!newer) blame(id, 'waits for the sync, which the report does not say');
     }
   }

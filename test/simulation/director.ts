@@ -5,7 +5,7 @@ import type { Ledger, Version } from './ledger.js';
 import { Lists } from './lists.js';
 import { Merchant } from './merchant.js';
 import type { Model } from './model.js';
-import { HOUR, type Met, type Run } from './run.js';
+import { HOUR, type Met, type Run, secondOf } from './run.js';
 import type { Tally } from './tally.js';
 import type { World } from './world.js';
 
@@ -18,32 +18,38 @@ interface Cast {
   trace: (line: string) => void;
 }
 
+const nothingMet = (): Met => ({ excuses: new Set(), faults: new Set(), rejected: new Set(), unlisted: new Set() });
+
 /** Does what a history says to the shop, to BigQuery and, as the operator, to the cursor. */
 export class Director {
   readonly merchant: Merchant;
   readonly skipped = new Set<string>();
   /** Of the present round. */
   runs: Run[] = [];
-  met: Met = { excuses: new Set(), faults: new Set(), rejected: new Set() };
+  met = nothingMet();
+  /** The orders whose skip the cursor has not yet answered. */
+  private readonly skipping = new Set<string>();
   private readonly lists: Lists;
-  private readonly strayed = new Set<Version>();
+  private readonly listedOutside = new Set<Version>();
+  /** The orders that Shopify dates or lists wrongly, until their next edit. */
+  private readonly misplaced = new Set<string>();
   private readonly rejected = new Set<string>();
 
   constructor(private readonly cast: Cast) {
     const { world, ledger, model } = cast;
     // A jump of the clock before the skew is measured would pass for skew, which no real wait does.
     this.merchant = new Merchant(world.shopify, ledger, () => model.skewMeasured && !model.stepUnmeasured);
-    this.lists = new Lists(world.shopify, (id) => this.noteStray(id));
+    this.lists = new Lists(world.shopify, (id, updatedMs) => this.noteOutOfWindow(id, updatedMs));
   }
 
   /** Ends the faults of the last round, but for the lasting ones. */
   beginRound() {
     const { world } = this.cast;
     this.runs = [];
-    this.met = { excuses: new Set(), faults: new Set(), rejected: new Set() };
+    this.met = nothingMet();
     clearFaults(world, this.lists);
-    world.bigquery.options.rejectRow = ({ order_id: id, deleted_at: isMark }) => {
-      if (isMark || !this.rejected.has(String(id))) return undefined;
+    world.bigquery.options.rejectRow = ({ order_id: id, deleted_at: isTombstone }) => {
+      if (isTombstone || !this.rejected.has(String(id))) return undefined;
       this.met.rejected.add(String(id));
       this.fired('lasting rejection', ['BigQueryInsertErrors']);
       return { reason: 'invalid', location: 'total', message: 'Not now, and not later.' };
@@ -51,9 +57,15 @@ export class Director {
   }
 
   /** What makes the shop and BigQuery sound again, and undoes every skip. */
-  mending(): Action[] {
+  recovery(): Action[] {
     const unskips = Array<Action>(this.skipped.size).fill({ do: 'unskip' });
-    return [{ do: 'accept' }, { do: 'end the strays', seed: 0, lagMs: 0 }, ...unskips];
+    return [{ do: 'accept' }, { do: 'edit the misplaced', seed: 0, lagMs: 0 }, ...unskips];
+  }
+
+  /** A sync is about to open the cursor, so only the skips from now on are its own. */
+  noteOpening(run: Run) {
+    run.openedAt = performance.now();
+    for (const id of run.everSkipped) if (!this.skipped.has(id) && !this.skipping.has(id)) run.everSkipped.delete(id);
   }
 
   /** Counts a fault that the product has really met. `excuses` are the types of failure that it may cause. */
@@ -75,7 +87,7 @@ export class Director {
         const { arm, failsAs } = FAULTS[action.fault];
         const { met } = this;
         const fired = () => met === this.met && this.fired(action.fault, failsAs);
-        return arm({ ...world, lists, dice: new Dice(action.seed), fired });
+        return arm({ ...world, lists, dice: new Dice(action.seed), fired, unlisted: met.unlisted });
       }
       case 'skip':
         return this.skip([new Dice(action.seed).pick(ledger.ids())]);
@@ -87,15 +99,12 @@ export class Director {
         return this.rejected.clear();
       case 'skip the rejected':
         return this.skip([...this.rejected]);
-      case 'stray': {
-        const dice = new Dice(action.seed);
-        const id = action.ahead ? merchant.misdate(dice) : dice.pick(ledger.ids());
-        if (action.ahead) this.fired('order dated ahead');
-        return void lists.strays.add(id);
-      }
-      case 'end the strays':
-        for (const id of lists.strays) merchant.touch(new Dice(action.seed), id, action.lagMs);
-        return lists.strays.clear();
+      case 'misplace':
+        return this.misplace(action);
+      case 'edit the misplaced':
+        for (const id of this.misplaced) merchant.touch(new Dice(action.seed), id, action.lagMs);
+        this.misplaced.clear();
+        return lists.outOfWindow.clear();
       case 'clock runs fast':
         return merchant.runFast(action.byMs);
       case 'clock is corrected':
@@ -110,12 +119,21 @@ export class Director {
     }
   }
 
-  /** The cursor may have forgotten an order that is listed out of its time, so each version may be sent once more. */
-  private noteStray(id: string) {
+  private misplace({ seed, ahead, unlisted = false }: Action & { do: 'misplace' }) {
+    const dice = new Dice(seed);
+    const id = ahead ? this.merchant.misdate(dice, unlisted) : dice.pick(this.cast.ledger.ids());
+    if (ahead) this.fired(unlisted ? 'order dated ahead, and not listed' : 'order dated ahead');
+    this.misplaced.add(id);
+    if (!unlisted) this.lists.outOfWindow.add(id);
+  }
+
+  /** The cursor may have forgotten an order that is listed out of its time, so that version may be sent once more. */
+  private noteOutOfWindow(id: string, updatedMs: number) {
     this.fired('order outside the window');
     for (const version of this.cast.ledger.versionsOf(id)) {
-      if (!this.strayed.has(version) && !version.misdated) version.spareRepeats++;
-      this.strayed.add(version);
+      if (secondOf(version.atMs) !== secondOf(updatedMs) || this.listedOutside.has(version)) continue;
+      version.mayRepeat.push('listed outside its window');
+      this.listedOutside.add(version);
     }
   }
 
@@ -131,8 +149,12 @@ export class Director {
 
   private async skip(ids: string[]) {
     for (const run of this.runs) for (const id of ids) run.everSkipped.add(id);
+    for (const id of ids) this.skipping.add(id);
     await this.cast.world.cursor.update('skip', { ids, reason: 'simulated' });
-    for (const id of ids) this.skipped.add(id);
+    for (const id of ids) {
+      this.skipped.add(id);
+      this.skipping.delete(id);
+    }
     this.fired('skip');
   }
 
@@ -142,7 +164,7 @@ export class Director {
     for (const run of this.runs) run.alwaysSkipped.delete(id);
     await this.cast.world.cursor.update('unskip', { ids: [id] });
     this.skipped.delete(id);
-    this.cast.model.repeats.allow(id);
+    this.cast.model.repeats.noteUnskip(id);
     this.fired('unskip');
   }
 }

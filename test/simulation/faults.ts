@@ -10,6 +10,8 @@ interface Target extends Pick<Sandbox, 'shopify' | 'bigquery'> {
   dice: Dice;
   /** To be called each time that the product really meets the fault. */
   fired: () => unknown;
+  /** Takes the orders that the fault hides from Shopify's lists. */
+  unlisted: Set<string>;
 }
 
 interface Fault {
@@ -125,8 +127,9 @@ const DEFINITIONS = {
   'Shopify lists too little': {
     steps: [],
     failsAs: ['ShopifyRequest', 'ShopifyUnavailable'],
-    arm: ({ shopify, lists, dice, fired }) => {
+    arm: ({ shopify, lists, dice, fired, unlisted }) => {
       const victim = dice.pick(shopify.orders.ids());
+      unlisted.add(victim);
       lists.leavesOut = (id, byId) => id === victim && !byId && (fired(), true);
     },
   },

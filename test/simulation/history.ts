@@ -25,11 +25,11 @@ export type Action =
   /** An order is edited, and BigQuery refuses its rows until `accept`. */
   | { do: 'reject'; seed: number }
   | { do: 'accept' | 'skip the rejected' }
-  /** An order is listed in every window, until an edit ends that. */
-  | { do: 'stray'; seed: number; ahead: boolean }
-  | { do: 'end the strays'; seed: number; lagMs: number }
+  /** An order is listed in every window, or dated a year `ahead`, or both, until an edit ends that. */
+  | { do: 'misplace'; seed: number; ahead: boolean; unlisted?: boolean }
+  | { do: 'edit the misplaced'; seed: number; lagMs: number }
   /** Webhooks announce what has changed since the last ones. */
-  | { do: 'hints'; seed: number }
+  | { do: 'webhooks'; seed: number }
   | { do: 'clock runs fast'; byMs: number }
   /** A stall is three hours with no sync. */
   | { do: 'clock is corrected' | 'stall' }

@@ -2,6 +2,7 @@
 import Big from 'big.js';
 import { isLosslessNumber, parse, stringify } from 'lossless-json';
 import { withIdsOf } from '../../sandbox/shopify/ids.js';
+import type { RepeatReason } from './excuses.js';
 import type { History } from './history.js';
 
 type Fields = Record<string, unknown>;
@@ -17,12 +18,14 @@ export interface Version {
   content: string;
   /** Shopify dated it a year after `atMs`. */
   misdated?: boolean;
+  /** Shopify keeps to the times that it is asked for, so no window lists this misdated version. */
+  unlisted?: boolean;
   /** The clock was set back, and left this version's time in the future or behind that of an earlier one. */
   outOfOrder?: boolean;
   /** It was shown late, while a misdated version could still be read and stamped with a later time. */
   behindMisdated?: boolean;
-  /** How often a sync may still send it again. */
-  spareRepeats: number;
+  /** One reason for each time that a sync may still send it again. */
+  mayRepeat: RepeatReason[];
 }
 
 const TIMES = ['created_at', 'updated_at', 'cancelled_at', 'deleted_at'];
@@ -44,11 +47,12 @@ function canonical(value: unknown): unknown {
 
 const undated = (content: string) => content.replace(/"updated_at":"[^"]*"/, '');
 
+export const idOf = (row: Row) => String(row.order_id);
 export const timeOf = (value: unknown) => Date.parse(String(value));
 
 /** Every version that each order has had. */
 export class Ledger {
-  /** When each deleted order went, and how many requests Shopify had had by then. */
+  /** When each order was deleted, and how many requests Shopify had had by then. */
   readonly deletions = new Map<string, { atMs: number; requests: number }>();
   private readonly versions = new Map<string, Version[]>();
   /** By their text. The same line items are met after every run, and parsing them exactly is slow. */
@@ -59,14 +63,12 @@ export class Ledger {
     private readonly api: History['api'],
   ) {}
 
-  add(id: string, version: Omit<Version, 'content' | 'outOfOrder' | 'spareRepeats'>) {
+  add(id: string, version: Omit<Version, 'content' | 'outOfOrder' | 'mayRepeat'>) {
     const content = this.cellsOf(this.rowOf(id, version.order));
     const earlier = this.versionsOf(id);
     const outOfOrder = earlier.some(({ atMs }) => atMs > version.atMs);
-    // Its first row may be outranked, and need a second with a later time.
-    const spareRepeats = Number(outOfOrder);
     const behindMisdated = version.lagMs > 0 && earlier.some(({ misdated }) => misdated);
-    this.versions.set(id, [...earlier, { ...version, content, outOfOrder, behindMisdated, spareRepeats }]);
+    this.versions.set(id, [...earlier, { ...version, content, outOfOrder, behindMisdated, mayRepeat: [] }]);
   }
 
   /** The orders that the shop has. */
@@ -90,7 +92,7 @@ export class Ledger {
   versionOf(row: Row) {
     const cells = this.cellsOf(row);
     const mayBeRedated = (version: Version) => version.misdated || version.outOfOrder || version.behindMisdated;
-    return this.versionsOf(String(row.order_id)).findLast((version) =>
+    return this.versionsOf(idOf(row)).findLast((version) =>
       mayBeRedated(version) ? undated(version.content) === undated(cells) : version.content === cells,
     );
   }
@@ -153,5 +155,5 @@ export function newestRows(rows: Row[]) {
     (first, second) =>
       timeOf(first.updated_at) - timeOf(second.updated_at) || timeOf(first.synced_at) - timeOf(second.synced_at),
   );
-  return new Map(oldestFirst.map((row) => [String(row.order_id), row]));
+  return new Map(oldestFirst.map((row) => [idOf(row), row]));
 }

@@ -4,11 +4,11 @@ import { matches } from '../../sandbox/shopify/visible-records.js';
 /** Makes the shop answer other than it was asked, through both APIs. Its counts stay true. */
 export class Lists {
   /** Listed first in every range of time, whatever their own. */
-  readonly strays = new Set<string>();
+  readonly outOfWindow = new Set<string>();
   /** Says whether an order is left out of an answer, which is either to a range of time or to a list of ids. */
   leavesOut?: (id: string, byId: boolean) => boolean;
 
-  constructor({ orders }: ShopifySandbox, strayed: (id: string) => void) {
+  constructor({ orders }: ShopifySandbox, onOutOfWindow: (id: string, updatedMs: number) => void) {
     const records = orders.visible();
     const [page, get] = [records.page.bind(records), records.get.bind(records)];
     records.get = (id) => (this.leavesOut?.(String(id), true) ? undefined : get(id));
@@ -18,10 +18,10 @@ export class Lists {
       const accepts: typeof filter.accepts = (version) =>
         (filter.accepts?.(version) ?? true) && !this.leavesOut?.(String(version.id), byId);
       const { versions, hasMore } = page({ ...request, filter: { ...filter, accepts } });
-      const listed = byId || after ? [] : [...records.ids()].filter((id) => this.strays.has(String(id)));
-      const strays = listed.map((id) => get(id)!).filter((version) => !matches(version, filter));
-      for (const { id } of strays) strayed(String(id));
-      return { versions: [...strays, ...versions], hasMore };
+      const listed = byId || after ? [] : [...records.ids()].filter((id) => this.outOfWindow.has(String(id)));
+      const outside = listed.map((id) => get(id)!).filter((version) => !matches(version, filter));
+      for (const { id, updatedMs } of outside) onOutOfWindow(String(id), updatedMs);
+      return { versions: [...outside, ...versions], hasMore };
     };
   }
 

@@ -52,7 +52,7 @@ export class Merchant {
   correctClock() {
     const { shopify, trueOffsetMs } = this;
     if (trueOffsetMs === undefined) return false;
-    // The stand-in counts a lag by its clock, so what is waiting is shown first.
+    // The emulator counts a lag by its clock, so what is waiting is shown first.
     shopify.options.clockOffsetMs += HOUR;
     shopify.orders.visible();
     this.peakMs = shopify.now();
@@ -62,7 +62,7 @@ export class Merchant {
     for (const version of this.ledger.allVersions()) {
       version.shownAtMs = Math.max(version.atMs, Math.min(version.shownAtMs, shopify.now()));
       version.outOfOrder ||= version.atMs > shopify.now();
-      version.spareRepeats++;
+      version.mayRepeat.push('the clock was set back');
     }
     return true;
   }
@@ -75,11 +75,18 @@ export class Merchant {
   }
 
   /** Edits an order with a time a year ahead, and gives its id. */
-  misdate(dice: Dice) {
+  misdate(dice: Dice, unlisted: boolean) {
     const id = dice.pick(this.ledger.ids());
     const atMs = this.shopify.now();
     this.shopify.orders.edit(id, { total_tax: `${dice.int(100, 9999)}.44` }, { at: atMs + 365 * 24 * HOUR });
-    this.ledger.add(id, { order: this.shopify.orders.get(id), atMs, lagMs: 0, shownAtMs: atMs, misdated: true });
+    this.ledger.add(id, {
+      order: this.shopify.orders.get(id),
+      atMs,
+      lagMs: 0,
+      shownAtMs: atMs,
+      misdated: true,
+      unlisted,
+    });
     return id;
   }
 

@@ -1,38 +1,40 @@
 // The promises, stated over what a user can see: the shop, the table, the cursor and each run's outcome.
-import { Audit } from './audit.js';
+import { Audit, isSaidToBeUnlisted } from './audit.js';
+import type { Limit } from './excuses.js';
 import type { History } from './history.js';
-import { type Ledger, newestRows, type Row, timeOf, type Version } from './ledger.js';
+import { idOf, type Ledger, newestRows, type Row, timeOf, type Version } from './ledger.js';
 import { Repeats } from './repeats.js';
 import { iso, type Met, type Report, type Run, SECOND, secondOf, type Violate, type Violation } from './run.js';
 import type { Announced } from './webhooks.js';
 
-/** A run that fails as one of these has seen the answer to each of its requests. */
-const ORDERLY_FAILURES = ['BigQueryInsertErrors', 'BigQueryUnavailable', 'ShopifyUnavailable'];
+/** Which orders must be right after a run, and as what breach it counts if one is not. */
+interface Expectation extends Pick<Run, 'name' | 'kind'> {
+  leftOut: Set<string>;
+  isDue: (version: Version) => boolean;
+  promise?: Violation['promise'];
+}
 
 export class Model {
   readonly violations: Violation[] = [];
   readonly repeats: Repeats;
   readonly audit: Audit;
-  /** The orders that met each known limit, see `limitOf`. */
-  readonly limits = { flicker: new Set<string>(), outranked: new Set<string>() };
-  /** How many times an order was due and was looked for, and how many failed syncs had to deliver all but culprits. */
+  /** The versions that a stated limit kept from being the newest row. */
+  readonly limited = new Map<Version, Limit>();
+  /** How many times an order was due and was looked for, and how many failed syncs had to deliver all but the rejected. */
   readonly checked = { orders: 0, failedRuns: 0 };
   cursorMs: number | null = null;
   /** Until a run has measured the skew, the first start stands in the cursor by Temporal's clock. */
   skewMeasured = false;
   /** The clock was set back, and no sync has read it since. */
   stepUnmeasured = false;
-  /** A cursor that is restored from its memo has forgotten what was delivered, perhaps by this round too. */
+  /** The cursor's workflow was terminated, and no sync has opened it since. */
   cursorTerminated = false;
   private startMs = Infinity;
   /** The live workflow counts as one, if it reads during a run. */
   private runsInRound = 0;
-  /** A deletion's event may have passed while its order was skipped. */
-  private readonly everSkipped = new Set<string>();
-  /** The rows that failed or overlapping runs sent, which the cursor need not know of. */
-  private readonly unknownRows = new Set<string>();
+  private readonly syncs: Run[] = [];
   /** The orders for whose lasting rejection the last sync failed. */
-  private culprits = new Set<string>();
+  private lastRejected = new Set<string>();
   private latestMs = -Infinity;
 
   constructor(
@@ -44,15 +46,16 @@ export class Model {
     this.audit = new Audit(ledger, this.violate, wasAsked);
   }
 
-  readonly violate: Violate = (promise, detail) => void this.violations.push({ promise, detail });
+  readonly violate: Violate = (promise, detail, fault) => void this.violations.push({ promise, detail, fault });
 
   noteClockStep() {
     this.stepUnmeasured = true;
-    this.culprits.clear();
   }
 
   /** A sync has read Shopify's clock, and told the cursor. */
-  noteOpened() {
+  noteOpened(run: Run) {
+    run.foundCursorRestored ||= this.cursorTerminated;
+    this.cursorTerminated = false;
     this.skewMeasured = true;
     this.stepUnmeasured = false;
   }
@@ -61,56 +64,84 @@ export class Model {
     this.runsInRound++;
   }
 
-  /** Once the live workflow has read some hints, with no run beside it. */
-  afterHints(announced: Announced[], askedAtMs: number, rows: Row[], acknowledged: Row[]) {
-    const { ledger } = this;
-    const name = 'its hint';
+  /** Once the live workflow has read some webhooks, with no run beside it. */
+  afterWebhooks(announced: Announced[], askedAtMs: number, rows: Row[], acknowledged: Row[]) {
+    const name = 'its webhook';
     this.checkRows({ name }, rows);
     const deleted = announced.filter(({ version }) => !version).map(({ id }) => id);
-    this.audit.expectMarks(name, deleted);
+    this.audit.expectDeleted({ name }, deleted, rows);
     const versions = new Set(announced.map(({ version }) => version));
-    const due = (version: Version) => versions.has(version) && version.shownAtMs <= askedAtMs && !version.misdated;
-    this.expectRows({ name, everSkipped: new Set() }, rows, due, 'sync', 'live delivery');
-    // The cursor may still remember a version that was dated ahead, which then passes for the later one.
-    const wasMisdated = (row: Row) => ledger.versionsOf(String(row.order_id)).some(({ misdated }) => misdated);
-    // Of two versions of one second, the next sync cannot tell whether its own went out last or this one.
-    const sharesSecond = (row: Row) =>
-      rows.some(
-        (other) =>
-          String(other.order_id) === String(row.order_id) &&
-          timeOf(other.updated_at) === timeOf(row.updated_at) &&
-          ledger.contentOf(other) !== ledger.contentOf(row),
-      );
-    this.repeats.note(acknowledged, 'live');
-    for (const row of acknowledged) if (wasMisdated(row) || sharesSecond(row)) this.repeats.allow(String(row.order_id));
-    for (const row of acknowledged) this.unknownRows.add(ledger.contentOf(row));
+    const isDue = (version: Version) => versions.has(version) && version.shownAtMs <= askedAtMs;
+    this.expectRows({ name, kind: 'sync', leftOut: new Set(), isDue, promise: 'live delivery' }, rows);
+    this.repeats.noteLive(acknowledged, rows);
   }
 
-  noteStart({ kind, startedAtMs }: Run) {
+  noteStart(run: Run) {
     this.runsInRound++;
-    if (kind === 'sync') this.startMs = Math.min(this.startMs, startedAtMs - (this.history.startAgeMs ?? 0));
+    if (run.kind !== 'sync') return;
+    this.syncs.push(run);
+    this.startMs = Math.min(this.startMs, run.startedAtMs - (this.history.startAgeMs ?? 0));
   }
 
   afterRun(run: Run, rows: Row[], met: Met) {
     this.latestMs = Math.max(this.latestMs, run.endedAtMs);
-    for (const id of run.everSkipped) this.everSkipped.add(id);
     this.checkRows(run, rows);
     if (run.report) this.checkSuccess(run, run.report, rows, met);
     else if (run.failure) this.checkFailure(run, run.failure, met.excuses);
   }
 
-  checkRows(run: Pick<Run, 'name'>, rows: Row[]) {
+  /** Once all runs of a round have ended. `live` are the rows that live delivery sent during them. */
+  afterRound(runs: Run[], cursorMs: number, rows: Row[], live: Row[], met: Met) {
+    this.checkRows({ name: 'a round' }, rows);
+    this.checkCursor(runs, cursorMs, rows);
+    const opened = runs.filter(({ openedAt }) => openedAt !== undefined);
+    opened.sort((first, second) => first.openedAt! - second.openedAt!);
+    this.repeats.afterRound(opened, live, rows);
+    for (const sync of opened) this.checkHeldBack(sync, rows, met);
+    this.runsInRound = 0;
+  }
+
+  /**
+   * For the end of a history, when a sync has run with no fault and nothing skipped. Gives each order that differs by a
+   * stated limit, with that limit. Any other difference is a violation, unless it has been reported as one already.
+   */
+  differencesByLimit(rows: Row[]) {
+    const byLimit = new Map<string, Limit>();
+    for (const id of this.differences(rows)) {
+      const limit = this.ledger.deletions.has(id) ? undefined : this.lastLimitOf(this.ledger.current(id));
+      if (limit) byLimit.set(id, limit);
+      else if (!this.violations.some(({ detail }) => detail.includes(`order ${id}`)))
+        this.violate('no loss', `At the end, order ${id} differs, and no stated limit accounts for that.`);
+    }
+    return byLimit;
+  }
+
+  /** The orders changed since the start whose newest row is not what the shop has, and those deleted in it alone. */
+  differences(rows: Row[]) {
+    const { ledger } = this;
+    const newest = newestRows(rows);
+    const changed = ledger.ids().filter((id) => ledger.current(id).atMs >= this.startMs);
+    return [...changed.filter((id) => !ledger.holds(newest.get(id), id)), ...this.audit.unmarked(rows)];
+  }
+
+  private lastLimitOf(version: Version): Limit | undefined {
+    if (version.lagMs === Infinity) return 'edited without a new updated_at';
+    return version.lagMs > this.history.overlapMs ? 'shown later than the overlap' : this.limited.get(version);
+  }
+
+  private isSyncsJob({ atMs, lagMs }: Version) {
+    return atMs >= this.startMs && lagMs <= this.history.overlapMs;
+  }
+
+  private checkRows(run: Pick<Run, 'name'>, rows: Row[]) {
     for (const row of rows) {
-      if (row.deleted_at) this.audit.checkMark(run, row);
+      if (row.deleted_at) this.audit.checkTombstone(run, row);
       else if (!this.ledger.versionOf(row))
         this.violate('exact values', `After ${run.name}, a row matches no version: ${this.ledger.contentOf(row)}`);
     }
   }
 
-  /** Once all runs of a round have ended. `sent` are the rows of all its requests to BigQuery. */
-  afterRound(runs: Run[], cursorMs: number, rows: Row[], sent: Row[], met: Met) {
-    this.checkRows({ name: 'a round' }, rows);
-    this.audit.noteStored(rows);
+  private checkCursor(runs: Run[], cursorMs: number, rows: Row[]) {
     const syncs = runs.filter(({ kind }) => kind === 'sync');
     const earned = syncs.flatMap(({ report }) => report?.cursorMs ?? []);
     const expectedMs = Math.max(this.cursorMs ?? -Infinity, ...earned);
@@ -122,153 +153,128 @@ export class Model {
     else if (moved && cutShort.length === 0) this.violate('cursor', `${said}, which no successful run earned.`);
     else if (moved) {
       const askedAtMs = Math.min(...cutShort.map((run) => run.askedAtMs));
-      const everSkipped = new Set(cutShort.flatMap((run) => [...run.everSkipped]));
-      const due = (version: Version) => this.isSyncsJob(version) && version.shownAtMs < askedAtMs;
-      this.expectRows({ name: 'a commit that was cut short', everSkipped }, rows, due, 'sync');
+      const leftOut = new Set(cutShort.flatMap((run) => [...run.everSkipped]));
+      const isDue = (version: Version) => this.isSyncsJob(version) && version.shownAtMs < askedAtMs;
+      this.expectRows({ name: 'a commit that was cut short', kind: 'sync', leftOut, isDue }, rows);
     }
     if (earned.length > 0 || this.cursorMs !== null || moved) this.cursorMs = cursorMs;
-
-    const undisturbed = this.runsInRound === 1 && cutShort.length === 0 && !this.cursorTerminated;
-    if (!undisturbed) this.repeats.allow();
-    const [sync] = syncs;
-    if (sync && undisturbed) {
-      const orderly =
-        ORDERLY_FAILURES.includes(sync.failure?.type ?? '') &&
-        met.excuses.size - Number(met.excuses.has('StepTimeout')) === 1;
-      this.repeats.check(sync, sent, sync.report ? sent : orderly ? sync.acknowledged : []);
-      this.checkHeldBack(sync, rows, met);
-    } else if (sync) this.culprits.clear();
-    if (!undisturbed || !sync?.report) for (const row of sent) this.unknownRows.add(this.ledger.contentOf(row));
-    this.cursorTerminated = false;
-    this.runsInRound = 0;
   }
 
-  /** The orders changed since the start whose newest row is not what the shop has, and those deleted in it alone. */
-  differences(rows: Row[]) {
-    const { ledger } = this;
-    const newest = newestRows(rows);
-    const changed = ledger.ids().filter((id) => ledger.current(id).atMs >= this.startMs);
-    return [...changed.filter((id) => !ledger.holds(newest.get(id), id)), ...this.audit.unmarked(rows)];
-  }
-
-  private isSyncsJob({ atMs, lagMs, misdated }: Version) {
-    return atMs >= this.startMs && lagMs <= this.history.overlapMs && !misdated;
-  }
-
-  /** A sync that meets no fault but the culprits of the last one delivers everything else. */
+  /** A sync that meets no fault but the rejections of the last one delivers everything else. */
   private checkHeldBack(run: Run, rows: Row[], { faults, excuses, rejected }: Met) {
     const onlyLasting =
       run.failure?.type === 'BigQueryInsertErrors' &&
       excuses.size === 1 &&
       !faults.has('rejected row') &&
       !faults.has('row timeout');
-    if (onlyLasting && [...rejected].every((id) => this.culprits.has(id))) {
+    const ownRejected = run.sent.map(idOf).filter((id) => rejected.has(id));
+    if (onlyLasting && ownRejected.every((id) => this.lastRejected.has(id))) {
       this.checked.failedRuns++;
-      const due = (version: Version) => this.isSyncsJob(version) && version.shownAtMs <= run.askedAtMs;
-      const everSkipped = new Set([...run.everSkipped, ...rejected]);
-      this.expectRows({ name: run.name, everSkipped }, rows, due, 'sync', 'holds back only the fault');
+      const isDue = (version: Version) => this.isSyncsJob(version) && version.shownAtMs <= run.askedAtMs;
+      const leftOut = new Set([...run.everSkipped, ...ownRejected]);
+      this.expectRows({ ...run, leftOut, isDue, promise: 'holds back only the fault' }, rows);
     }
-    this.culprits = new Set(onlyLasting ? rejected : []);
+    this.lastRejected = new Set(onlyLasting ? ownRejected : []);
   }
 
   private checkSuccess(run: Run, report: Report, rows: Row[], met: Met) {
-    const { fromMs, endMs, cursorMs, skipped, warnings } = report;
+    const { fromMs, endMs, skipped, warnings } = report;
     const { name, kind } = run;
     // The end is the run's own word, so it must not be able to shrink what is due.
     if (endMs < secondOf(run.askedAtMs) || endMs > run.endedAtMs)
       this.violate('no loss', `The window of ${name} ends at ${iso(endMs)}, which is not a time of the run.`);
-    const isShown = ({ shownAtMs }: Version) => shownAtMs < endMs + SECOND;
-    const isDue = {
+    const isItsJob = {
       sync: (version: Version) => this.isSyncsJob(version),
-      backfill: ({ atMs, misdated }: Version) => atMs >= fromMs && !misdated,
-      bulk: ({ atMs, misdated }: Version) => atMs >= fromMs && !misdated,
+      backfill: ({ atMs }: Version) => atMs >= fromMs,
+      bulk: ({ atMs }: Version) => atMs >= fromMs,
       verify: () => false,
       // What lies past the cursor is left to the sync.
-      repair: ({ atMs, misdated }: Version) =>
-        atMs >= fromMs && !misdated && secondOf(atMs) <= (run.cursorMs ?? -Infinity),
+      repair: ({ atMs }: Version) => atMs >= fromMs && secondOf(atMs) <= (run.cursorMs ?? -Infinity),
     }[kind];
-    const mayLackSome =
-      kind === 'repair' && met.faults.has('Shopify lists too little') && /cannot tell/.test(warnings.join());
-    if (!mayLackSome) this.expectRows(run, rows, (version) => isShown(version) && isDue(version), kind);
+    const isDue = (version: Version) => version.shownAtMs < endMs + SECOND && isItsJob(version);
+    const unfindable = (id: string) => isSaidToBeUnlisted(id, warnings, met) && !rows.some((row) => idOf(row) === id);
+    const leftOut = new Set([...run.everSkipped, ...this.ledger.ids().filter(unfindable)]);
+    this.expectRows({ name, kind, leftOut, isDue }, rows);
 
     if ([...run.alwaysSkipped].some((id) => !skipped.includes(id)) || skipped.some((id) => !run.everSkipped.has(id)))
-      this.violate('skips reported', `${name} reports [${skipped}], and [${[...run.everSkipped]}] were set aside.`);
+      this.violate('skips reported', `${name} reports [${skipped}], and [${[...run.everSkipped]}] were skipped.`);
     if (kind === 'verify') this.audit.checkVerdict(run, report, rows, met);
+    if (kind === 'sync' || kind === 'repair') this.checkDeletions(run, report, rows, met);
     if (kind !== 'sync') return;
-    const deleted = [...this.ledger.deletions].filter(
-      ([id, { atMs }]) => atMs < run.askedAtMs && !this.everSkipped.has(id),
-    );
-    if (!/deletion events/.test(warnings.join()))
-      this.audit.expectMarks(
-        name,
-        deleted.map(([id]) => id),
-      );
-    if (cursorMs > run.endedAtMs && run.cursorMs === cursorMs && !/clock/.test(warnings.join()))
-      this.violate('warnings', `${name} does not warn that the cursor is ahead of the shop's clock.`);
-    if (
-      run.calm &&
-      this.runsInRound === 1 &&
-      met.faults.has('order outside the window') &&
-      !/outside/.test(warnings.join())
-    )
-      this.violate('warnings', `${name} does not warn of an order outside its window.`);
-    const read = this.ledger
-      .ids()
-      .map((id) => this.ledger.current(id))
-      .filter((version) => isShown(version) && isDue(version));
-    const leastMs = Math.max(run.cursorMs ?? -Infinity, ...read.map(({ atMs }) => secondOf(atMs)));
-    if (cursorMs < leastMs || cursorMs > this.latestMs)
+    this.checkWarnings(run, report, met);
+    const read = this.ledger.ids().map((id) => this.ledger.current(id));
+    // An order that is dated in the future does not move the cursor.
+    const times = read.filter((version) => isDue(version) && !version.misdated).map(({ atMs }) => secondOf(atMs));
+    const { cursorMs } = report;
+    if (cursorMs < Math.max(run.cursorMs ?? -Infinity, ...times) || cursorMs > this.latestMs)
       this.violate('cursor', `${name} left the cursor at ${iso(cursorMs)}: behind what was read, or in the future.`);
   }
 
-  private expectRows(
-    run: Pick<Run, 'name' | 'everSkipped'>,
-    rows: Row[],
-    isDue: (version: Version) => boolean,
-    heldAs: Run['kind'],
-    promise: Violation['promise'] = 'no loss',
-  ) {
+  private checkDeletions(run: Run, { warnings }: Report, rows: Row[], { faults }: Met) {
+    // A sync that cannot read the events warns, and the next one reads them.
+    const metShopifyFault = [...faults].some((fault) => fault.startsWith('Shopify'));
+    if (metShopifyFault && /deletion events/.test(warnings.join())) return;
+    const deleted = [...this.ledger.deletions].filter(([, { atMs }]) => atMs < run.askedAtMs).map(([id]) => id);
+    const due = deleted.filter((id) => !run.everSkipped.has(id));
+    this.audit.expectDeleted(run, due, rows);
+  }
+
+  private checkWarnings(run: Run, { cursorMs, warnings }: Report, { faults }: Met) {
+    const expect = (pattern: RegExp, fact: string) =>
+      pattern.test(warnings.join()) || this.violate('warnings', `${run.name} does not warn that ${fact}.`);
+    if (cursorMs > run.endedAtMs && run.cursorMs === cursorMs)
+      expect(/clock/, "the cursor is ahead of the shop's clock");
+    // With another run beside it, the list may have been that one's.
+    if (this.runsInRound === 1 && faults.has('order outside the window'))
+      expect(/outside/, 'an order was listed outside its window');
+    if (run.sent.some((row) => this.ledger.versionOf(row)?.misdated))
+      expect(/after its own clock/, 'an order is dated in the future');
+  }
+
+  private expectRows({ name, kind, leftOut, isDue, promise = 'no loss' }: Expectation, rows: Row[]) {
     const newest = newestRows(rows);
     for (const id of this.ledger.ids()) {
       const version = this.ledger.current(id);
-      if (run.everSkipped.has(id) || !isDue(version)) continue;
+      if (leftOut.has(id) || !isDue(version)) continue;
       this.checked.orders++;
       const row = newest.get(id);
       if (this.ledger.holds(row, id)) continue;
-      const limit = row && heldAs !== 'repair' && this.limitOf(id, row, rows, heldAs === 'sync');
-      if (limit) this.limits[limit].add(id);
+      const limit = row && kind !== 'repair' && this.limitOf(id, row, rows, kind);
+      if (limit) this.limited.set(version, limit);
       else {
         const found = row ? `its row of ${row.updated_at} is stale` : 'it has no row';
         const change = `changed at ${iso(version.atMs)} and shown ${version.lagMs} ms later`;
-        this.violate(promise, `After ${run.name}, order ${id}, ${change}, is due, and ${found}.`);
+        // Live delivery reads by id, and so does a repair for an order that the table has.
+        const readsById = promise === 'live delivery' || (kind === 'repair' && row);
+        const fault = version.unlisted && !readsById ? 'an order dated in the future is never listed' : undefined;
+        this.violate(promise, `After ${name}, order ${id}, ${change}, is due, and ${found}.`, fault);
       }
     }
   }
 
-  /** A known limit is counted, and a repair must mend it. */
-  private limitOf(id: string, newest: Row, rows: Row[], remembers: boolean) {
+  /** The stated limit, if any, by which `newest` is the newest row of an order in place of its current version. */
+  private limitOf(id: string, newest: Row, rows: Row[], kind: Run['kind']): Limit | undefined {
     const { ledger } = this;
-    const { atMs, shownAtMs, outOfOrder } = ledger.current(id);
+    if (kind === 'sync' && this.isFlicker(id, newest)) return 'A, B and A in one second';
+    const { atMs, shownAtMs } = ledger.current(id);
     const [stored, storedMs] = [ledger.versionOf(newest), timeOf(newest.updated_at)];
-    if (remembers && this.isFlicker(id, newest)) return 'flicker';
-    // The row was stamped while the clock was fast, and the edit after it was set back. The run warns of this.
-    if (remembers && (stored?.atMs ?? 0) > atMs) return 'outranked';
-    // A date in the future was replaced by the time of reading, when this edit had been made and was not yet shown.
-    const wasCapped = stored?.misdated && storedMs <= shownAtMs;
-    const isStored = rows.some((row) => ledger.holds(row, id));
-    return isStored && storedMs > atMs && (outOfOrder || wasCapped) ? 'outranked' : undefined;
+    // To be outranked, the current version must have been delivered.
+    if (!stored || storedMs <= atMs || !rows.some((row) => ledger.holds(row, id))) return undefined;
+    if (stored.outOfOrder) return 'outranked by a row from a fast clock';
+    // Its date was replaced by the time of reading, when the edit had been made and was not yet shown.
+    return stored.misdated && storedMs <= shownAtMs ? 'outranked by the row of a future date' : undefined;
   }
 
   /**
-   * An order went from A to B and back within one second, and the table ends on B. The cursor
-   * remembers A as delivered, and knows nothing of a B that came from a run whose memory it did not keep.
+   * An order went from A to B and back within one second, and the table ends on B. The cursor remembers A as delivered,
+   * and need not know of B, unless a successful sync sent it.
    */
   private isFlicker(id: string, row: Row) {
     const contents = this.ledger.versionsOf(id).map(({ content }) => content);
-    const stored = this.ledger.contentOf(row);
     // A content includes its second, so an equal one before the stored one puts all three in the same second.
-    const wasUndone = contents.indexOf(contents.at(-1)!) < contents.lastIndexOf(stored);
-    return wasUndone && (this.runsInRound > 1 || this.unknownRows.has(stored));
+    const wasUndone = contents.indexOf(contents.at(-1)!) < contents.lastIndexOf(this.ledger.contentOf(row));
+    const isThatRow = (other: Row) => idOf(other) === id && timeOf(other.synced_at) === timeOf(row.synced_at);
+    return wasUndone && !this.syncs.some(({ report, sent }) => report && sent.some(isThatRow));
   }
 
   private checkFailure({ name, kind }: Run, { type, message }: NonNullable<Run['failure']>, excuses: Set<string>) {

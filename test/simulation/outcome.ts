@@ -4,6 +4,27 @@ import type { SyncReport } from '../../src/core/sync/run.js';
 import type { VerifyReport } from '../../src/core/verify/report.js';
 import type { Run } from './run.js';
 
+/**
+ * The ids of the steps whose results a failed run had before it stopped. The first fault that is no rejection stops it,
+ * and it does not wait for the steps that are then under way.
+ */
+export async function stepsFinished(handle: WorkflowHandle): Promise<Set<string>> {
+  const events = (await handle.fetchHistory()).events ?? [];
+  const stop = events.findIndex((event) => {
+    const failed = event.activityTaskFailedEventAttributes;
+    if (failed) return failed.failure?.applicationFailureInfo?.type !== 'BigQueryInsertErrors';
+    return event.activityTaskTimedOutEventAttributes ?? event.workflowExecutionCancelRequestedEventAttributes;
+  });
+  const untilStop = stop < 0 ? events : events.slice(0, stop);
+  // A result reaches the workflow's code with its next task.
+  const lastTask = untilStop.findLastIndex((event) => event.workflowTaskStartedEventAttributes);
+  const ids = untilStop.slice(0, lastTask).flatMap(({ activityTaskCompletedEventAttributes: completed }) => {
+    const scheduled = completed && events[Number(completed.scheduledEventId) - 1];
+    return scheduled?.activityTaskScheduledEventAttributes?.activityId ?? [];
+  });
+  return new Set(ids);
+}
+
 /** Waits for a run, and puts its end in the model's terms. `fromMs` is where a backfill or repair was told to begin. */
 export async function outcomeOf(handle: WorkflowHandle, fromMs: number): Promise<Pick<Run, 'report' | 'failure'>> {
   try {

@@ -1,12 +1,13 @@
-import { Context } from '@temporalio/activity';
-import { WorkflowNotFoundError } from '@temporalio/client';
+import { activityInfo, Context } from '@temporalio/activity';
+import { type WorkflowHandle, WorkflowNotFoundError } from '@temporalio/client';
+import type { Confirmed } from '../../src/activities/deletions/tombstones.js';
 import { runOptionsOf } from '../../src/temporal/run-options.js';
 import { Dice } from './dice.js';
 import { Director } from './director.js';
 import type { Action, History, Moment, Round, RunPlan } from './history.js';
 import { Ledger, type Row } from './ledger.js';
 import { Model } from './model.js';
-import { outcomeOf } from './outcome.js';
+import { outcomeOf, stepsFinished } from './outcome.js';
 import { PLANTED, type PlantName } from './planted.js';
 import { HOUR, type Run } from './run.js';
 import type { Performer, Stage } from './stage.js';
@@ -24,6 +25,13 @@ const WORKFLOWS = {
 } as const;
 /** A run that outlasts this is stuck, and fails as timed out. */
 const RUN_TIMEOUT = '5 minutes';
+
+/** By their ids, the steps of a run whose results it must remember. */
+interface Steps {
+  /** The rows that BigQuery acknowledged to each. */
+  inserts: Map<string, Row[]>;
+  takeOverFromLive?: string;
+}
 
 export interface PlayOptions {
   tally: Tally;
@@ -73,20 +81,24 @@ export class Player {
     for (const { ageMs, seed } of history.existing) merchant.create(new Dice(seed), world.shopify.now() - ageMs);
     for (const round of history.rounds) {
       await this.round(round);
-      if (model.violations.some(({ promise }) => promise === 'no loss')) return;
+      if (model.violations.some(({ promise, fault }) => promise === 'no loss' && !fault)) return;
     }
 
     const calm = (kind: RunPlan['kind'], before: Action[] = []) => this.round({ before, run: { kind, events: [] } });
-    const differences = async () => model.differences(await world.bigquery.rows());
     if (!model.skewMeasured || model.stepUnmeasured) await calm('sync');
     merchant.settle();
-    await calm('sync', director.mending());
+    await calm('sync', director.recovery());
     if (history.endsQuietly) await calm('sync');
-    // The sync has been held to its own promise by now, so a repair cannot hide a loss.
-    if ((await differences()).length === 0) return;
+    const byLimit = model.differencesByLimit(await world.bigquery.rows());
+    if (byLimit.size === 0) return;
     this.options.tally.add('checks', 'histories that needed a last repair');
+    for (const [id, limit] of byLimit) {
+      this.trace(`order ${id} needs a repair: ${limit}`);
+      this.options.tally.add('orders left to the last repair', limit);
+    }
     await calm('repair');
-    for (const id of await differences()) model.violate('no loss', `Order ${id} differs even after a repair.`);
+    for (const id of model.differences(await world.bigquery.rows()))
+      model.violate('no loss', `After the last repair, order ${id} still differs.`);
   }
 
   async close() {
@@ -118,8 +130,7 @@ export class Player {
     const sent = bigquery.inserts.slice(firstInsert).flatMap(({ rows }) => rows);
     for (const { insertId, json } of sent) this.trace(`sent ${insertId} of ${json.updated_at} at ${json.synced_at}`);
     const cursorMs = Date.parse(String((await cursor.read()).cursor));
-    const rows = sent.map(({ json }) => json).filter((row) => !row.deleted_at);
-    this.model.afterRound(director.runs, cursorMs, await bigquery.rows(), rows, director.met);
+    this.model.afterRound(director.runs, cursorMs, await bigquery.rows(), this.liveRows.splice(0), director.met);
   }
 
   /** `onWait` is called if the run has to wait for another sync to give up the cursor. */
@@ -134,6 +145,7 @@ export class Player {
     const run: Run = {
       ...{ name, kind, askedAtMs, startedAtMs: NaN, endedAtMs: NaN, cursorMs: model.cursorMs, committing: false },
       calm: plan.events.length === 0,
+      sent: [],
       acknowledged: [],
       everSkipped: new Set(skipped),
       alwaysSkipped: new Set(skipped),
@@ -148,7 +160,8 @@ export class Player {
 
     const fromMs = Math.floor(askedAtMs / HOUR - 24) * HOUR;
     const range = kind !== 'sync' && { from: { at: new Date(fromMs).toISOString() }, ...input };
-    stage.performers.set(workflowId, this.performer(plan, run, workflowId, onWait));
+    const steps: Steps = { inserts: new Map() };
+    stage.performers.set(workflowId, this.performer(plan, run, steps, { workflowId, onWait }));
     const handle = await stage.client.workflow.start(`${workflow}Workflow`, {
       ...runOptionsOf(world.config),
       workflowId,
@@ -164,12 +177,27 @@ export class Player {
     this.trace(`${name} ended: ${JSON.stringify(run.report ?? run.failure)}`);
     this.options.tally.add('runs', `${kind}: ${run.failure?.type ?? 'succeeded'}`);
     model.afterRun(run, await world.bigquery.rows(), met);
+    if (kind === 'sync') await this.noteRemembered(run, steps, handle);
+  }
+
+  /** Notes what a sync that has ended must have left to the next. A terminated one leaves nothing. */
+  private async noteRemembered(run: Run, { inserts, takeOverFromLive }: Steps, handle: WorkflowHandle) {
+    const finished = run.failure && (run.failure.type === 'Terminated' ? new Set() : await stepsFinished(handle));
+    const isRemembered = (step: string) => finished?.has(step) ?? true;
+    run.acknowledged = [...inserts].flatMap(([step, rows]) => (isRemembered(step) ? rows : []));
+    if (takeOverFromLive && isRemembered(takeOverFromLive)) run.tookOverFromLive = 'saved';
   }
 
   /** The real activities, with the run's events before and after them. */
-  private performer({ kind, events }: RunPlan, run: Run, workflowId: string, onWait: () => void): Performer {
+  private performer(
+    { kind, events }: RunPlan,
+    run: Run,
+    steps: Steps,
+    { workflowId, onWait }: { workflowId: string; onWait: () => void },
+  ): Performer {
+    const { world, model, director } = this;
     const { plant } = this.options;
-    const activities = { ...this.world.activities, ...(plant && PLANTED[plant][kind]?.(this.world)) };
+    const activities = { ...world.activities, ...(plant && PLANTED[plant][kind]?.(world)) };
     const attempts = new Map<string, number>();
     const reach = async ({ when, step, nth }: Moment) => {
       for (const event of events)
@@ -181,10 +209,18 @@ export class Player {
       run.committing ||= step === 'commit';
       await reach({ when: 'before', step, nth });
       this.trace(`${run.name}: ${step} ${nth}`);
+      const { activityId } = activityInfo();
+      const rows = step === 'insertChunk' ? world.rowsIn(request) : [];
+      run.sent.push(...rows);
+      if (step === 'open') director.noteOpening(run);
+      if (step === 'tendLive') [steps.takeOverFromLive, run.tookOverFromLive] = [activityId, 'lost'];
+      const rowsBefore = kind === 'sync' && step === 'confirmDeletions' && (await world.bigquery.rows());
+
       const result = await activities[step](request as never);
       if (step === 'begin' && result === null) onWait();
-      if (step === 'open') this.model.noteOpened();
-      if (step === 'insertChunk') run.acknowledged.push(...this.world.rowsIn(request));
+      if (step === 'open') model.noteOpened(run);
+      if (step === 'insertChunk') steps.inserts.set(activityId, rows);
+      if (rowsBefore) model.audit.noteConfirmed((result as Confirmed).absent, rowsBefore);
       await reach({ when: 'after', step, nth });
       return result;
     };
@@ -218,8 +254,10 @@ export class Player {
       case 'terminate the cursor':
         model.cursorTerminated = true;
         if (await this.stop('terminate', world.stream.id('cursor'))) director.fired(action.do);
+        // A sync may have opened it just before it was terminated.
+        model.cursorTerminated = true;
         return;
-      case 'hints':
+      case 'webhooks':
         return this.announce(new Dice(action.seed), workflowId !== '');
       case 'run':
         return this.runBeside(action.run, action.hold);
@@ -242,7 +280,7 @@ export class Player {
     const askedAtMs = world.shopify.now();
     if (duringRun) {
       model.noteLiveBeside();
-      const ended = this.webhooks.announce(dice).then(() => this.liveRows.splice(0));
+      const ended = this.webhooks.announce(dice).then((sent) => model.repeats.noteLiveRead(sent.map(({ id }) => id)));
       this.pending.push(ended);
       if (dice.chance(60)) await this.holdStep(ended);
       return;
@@ -250,7 +288,7 @@ export class Player {
     const announced = await this.webhooks.announce(dice);
     const excused = new Set([...director.skipped, ...director.met.rejected]);
     const due = announced.filter(({ id }) => !excused.has(id));
-    model.afterHints(due, askedAtMs, await world.bigquery.rows(), this.liveRows.splice(0));
+    model.afterWebhooks(due, askedAtMs, await world.bigquery.rows(), this.liveRows.splice(0));
   }
 
   /** Keeps the present step alive until something else has ended. */

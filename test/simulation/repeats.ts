@@ -1,47 +1,114 @@
-// Promises 4 and 8: what BigQuery has acknowledged to one sync, the next does not send again.
-import type { Ledger, Row } from './ledger.js';
+// Promises 4 and 8: what BigQuery has acknowledged to one sync, or to live delivery, the next sync does not send again.
+import type { RepeatReason } from './excuses.js';
+import { idOf, type Ledger, type Row, timeOf } from './ledger.js';
 import type { Run, Violate } from './run.js';
+
+interface Delivery {
+  row: Row;
+  to: 'successful sync' | 'failed sync' | 'live';
+  /** Set once something has happened that lets a sync send it again. */
+  mayRepeat?: RepeatReason;
+}
 
 export class Repeats {
   /** How many syncs had to insert nothing, and how many rows of failed syncs had to be remembered. */
   readonly checked = { quietRuns: 0, keptRows: 0 };
-  /** By id, the row that was acknowledged last, and to what. */
-  private readonly delivered = new Map<string, { content: string; by: 'success' | 'failure' | 'live' }>();
+  /** The reason for each repeat that was accepted. */
+  readonly accepted: RepeatReason[] = [];
+  /** By id, the row that was acknowledged last. */
+  private readonly delivered = new Map<string, Delivery>();
+  /** The orders whose skip was undone and that no sync has read since, with the time by `performance.now()`. */
+  private readonly unskipped = new Map<string, number>();
 
   constructor(
     private readonly ledger: Ledger,
     private readonly violate: Violate,
   ) {}
 
-  /** After some faults, delivery at least once allows a repeat. */
-  allow(id?: string) {
-    if (id === undefined) this.delivered.clear();
-    else this.delivered.delete(id);
+  noteUnskip(id: string) {
+    this.unskipped.set(id, performance.now());
   }
 
-  /** For a sync that ran alone. `kept` are those of the rows that it `sent` whose acknowledgement it must have seen. */
-  check(run: Run, sent: Row[], kept: Row[]) {
-    const { ledger, delivered } = this;
-    const isQuiet = ([id, { content }]: [string, { content: string }]) => content === ledger.current(id).content;
-    if (run.report && delivered.size > 0 && sent.length === 0 && [...delivered].every(isQuiet))
-      this.checked.quietRuns++;
-    for (const row of sent) {
-      const id = String(row.order_id);
-      const last = delivered.get(id);
-      delivered.delete(id);
-      const version = ledger.versionOf(row);
-      if (!version || last?.content !== version.content || version.spareRepeats-- > 0) continue;
-      const detail = `${run.name} sent order ${id} again, unchanged since ${row.updated_at}.`;
-      this.violate(last.by === 'success' ? 'no needless rows' : 'no wasted work', detail);
+  /** The live workflow forgets an order's last row while it reads the order, so a sync that asks just then is not told. */
+  noteLiveRead(ids: string[]) {
+    this.allow('live delivery was reading the order again', ({ row, to }) => to === 'live' && ids.includes(idOf(row)));
+  }
+
+  /** `acknowledged` are the rows that live delivery has sent, and `rows` those of the whole table. */
+  noteLive(acknowledged: Row[], rows: Row[]) {
+    for (const row of acknowledged) {
+      const last = this.delivered.get(idOf(row));
+      const mayRepeat = this.reasonAfterLive(row, rows);
+      if (last && timeOf(last.row.updated_at) > timeOf(row.updated_at)) last.mayRepeat ??= mayRepeat;
+      else this.delivered.set(idOf(row), { row, to: 'live', mayRepeat });
     }
-    this.note(kept, run.report ? 'success' : 'failure');
-    if (run.report) return;
-    this.checked.keptRows += kept.length;
-    // The run had taken over what the live workflow remembered.
-    for (const [id, { by }] of delivered) if (by === 'live') delivered.delete(id);
   }
 
-  note(rows: Row[], by: 'success' | 'failure' | 'live') {
-    for (const row of rows) this.delivered.set(String(row.order_id), { content: this.ledger.contentOf(row), by });
+  /**
+   * Checks the syncs of a round, in the order in which they had the cursor. `live` are the rows that live delivery sent
+   * meanwhile, which only the syncs of later rounds are sure to know of.
+   */
+  afterRound(syncs: Run[], live: Row[], rows: Row[]) {
+    for (const row of live) {
+      const reason = this.reasonAfterLive(row, rows);
+      if (reason) this.allow(reason, (delivery) => idOf(delivery.row) === idOf(row));
+    }
+    for (const sync of syncs) this.check(sync);
+    this.noteLive(live, rows);
+    for (const sync of syncs) this.allowForgotten(sync, ({ row }) => live.includes(row));
+  }
+
+  private check(run: Run) {
+    const { ledger, delivered, unskipped } = this;
+    if (run.foundCursorRestored) this.allow('the cursor was restored from its memo', ({ to }) => to !== 'live');
+    const isQuiet = [...delivered].every(([id, { row }]) => ledger.holds(row, id));
+    if (run.report && delivered.size > 0 && run.sent.length === 0 && isQuiet) this.checked.quietRuns++;
+    for (const row of run.sent) this.checkRow(run, row);
+
+    const to = run.report ? 'successful sync' : 'failed sync';
+    if (run.tookOverFromLive === 'saved')
+      for (const delivery of delivered.values()) if (delivery.to === 'live') delivery.to = to;
+    for (const row of run.acknowledged) delivered.set(idOf(row), { row, to });
+    if (!run.report) this.checked.keptRows += run.acknowledged.length;
+    this.allowForgotten(run, (delivery) => delivery.to === 'live');
+    for (const [id, at] of unskipped) if (run.report && at < run.openedAt!) unskipped.delete(id);
+  }
+
+  private checkRow(run: Run, row: Row) {
+    const id = idOf(row);
+    const last = this.delivered.get(id);
+    this.delivered.delete(id);
+    const version = this.ledger.versionOf(row);
+    if (!version || !last || this.ledger.contentOf(last.row) !== version.content) return;
+    const reason = last.mayRepeat ?? (this.unskipped.has(id) ? 'a skip was undone' : version.mayRepeat.pop());
+    const detail = `${run.name} sent order ${id} again, unchanged since ${row.updated_at}.`;
+    if (reason) this.accepted.push(reason);
+    else this.violate(last.to === 'successful sync' ? 'no needless rows' : 'no wasted work', detail);
+  }
+
+  /** A sync takes what live delivery remembers, and that is lost unless the sync saves it. */
+  private allowForgotten({ tookOverFromLive, failure }: Run, isFromLive: (delivery: Delivery) => boolean) {
+    if (tookOverFromLive !== 'lost') return;
+    const wasTerminated = failure?.type === 'Terminated';
+    this.allow(
+      wasTerminated ? 'a run was terminated' : 'a run stopped while it took over from live delivery',
+      isFromLive,
+    );
+  }
+
+  private allow(reason: RepeatReason, applies: (delivery: Delivery) => boolean) {
+    for (const delivery of this.delivered.values()) if (applies(delivery)) delivery.mayRepeat ??= reason;
+  }
+
+  private reasonAfterLive(row: Row, rows: Row[]): RepeatReason | undefined {
+    const { ledger } = this;
+    if (ledger.versionsOf(idOf(row)).some(({ misdated }) => misdated))
+      return 'a future date was edited and delivered live';
+    const sameSecond = rows.filter(
+      (other) => idOf(other) === idOf(row) && timeOf(other.updated_at) === timeOf(row.updated_at),
+    );
+    if (sameSecond.some((other) => ledger.contentOf(other) !== ledger.contentOf(row)))
+      return 'two versions of one second, one delivered live';
+    return undefined;
   }
 }

@@ -1,4 +1,5 @@
 // What the model is told of a run, and what it says back.
+import type { KnownFault } from './excuses.js';
 import type { RunPlan } from './history.js';
 import type { Row } from './ledger.js';
 
@@ -15,14 +16,16 @@ export interface Violation {
     | 'true alarm'
     | 'no wasted work'
     | 'holds back only the fault'
-    | 'deleted only if gone'
+    | 'true tombstone'
     | 'deletions marked'
     | 'live delivery'
     | 'history ends';
   detail: string;
+  /** Set if a known fault of the product accounts for it. */
+  fault?: KnownFault;
 }
 
-export type Violate = (promise: Violation['promise'], detail: string) => void;
+export type Violate = (promise: Violation['promise'], detail: string, fault?: KnownFault) => void;
 
 export interface Report {
   fromMs: number;
@@ -44,14 +47,21 @@ export interface Run {
   endedAtMs: number;
   /** The cursor when its round began, once a run has earned one. */
   cursorMs: number | null;
-  /** The orders that were set aside at some time of the run, and those that were all the time. */
+  /** The orders that were skipped at some time of the run, and those that were all the time. A sync's wait for the cursor does not count. */
   everSkipped: Set<string>;
   alwaysSkipped: Set<string>;
   /** Whether nothing was planned to happen during it. */
   calm: boolean;
   /** Whether it got as far as its last step. */
   committing: boolean;
-  /** The rows of its requests that BigQuery acknowledged whole. */
+  /** When a sync asked to open the cursor, by `performance.now()`. Syncs take turns, so this puts them in order. */
+  openedAt?: number;
+  /** Whether the cursor's workflow had been terminated since the sync before. */
+  foundCursorRestored?: boolean;
+  /** Set if it asked what live delivery had sent. It loses the answer if it is terminated, or stops before that comes. */
+  tookOverFromLive?: 'saved' | 'lost';
+  /** The rows that it sent, and those whose acknowledgement reached it before it stopped. No tombstone is among them. */
+  sent: Row[];
   acknowledged: Row[];
   report?: Report;
   failure?: { type: string; message: string };
@@ -65,6 +75,8 @@ export interface Met {
   faults: Set<string>;
   /** The orders that BigQuery refused for good. */
   rejected: Set<string>;
+  /** The orders that Shopify left out of its lists. */
+  unlisted: Set<string>;
 }
 
 export const SECOND = 1000;

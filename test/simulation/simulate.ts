@@ -13,6 +13,8 @@ export interface Play extends Pick<PlayOptions, 'plant'> {
 
 export interface Verdict extends Play {
   violations: Violation[];
+  /** The violations that known faults of the product account for, which are not among the others. */
+  known: Violation[];
 }
 
 export async function simulate(stage: Stage, play: Play, options: Omit<PlayOptions, 'plant'>): Promise<Verdict> {
@@ -38,29 +40,33 @@ export async function simulate(stage: Stage, play: Play, options: Omit<PlayOptio
     'failed runs that had to deliver the rest': model.checked.failedRuns,
     'green verifies': model.audit.checked.allClears,
     'red verifies': model.audit.checked.alarms,
-    'marks of deletion': model.audit.marked.size,
-    'known limit: A, B, A in one second left B until a repair': model.limits.flicker.size,
-    'known limit: a row that was dated ahead outranked an edit until a repair': model.limits.outranked.size,
+    tombstones: model.audit.marked.size,
   };
   for (const [name, count] of Object.entries(checks)) tally.add('checks', name, count);
-  for (const { promise } of model.violations) tally.add('violations', promise);
-  return { ...play, violations: model.violations };
+  for (const limit of model.limited.values()) tally.add('orders that met a stated limit in some run', limit);
+  for (const reason of model.repeats.accepted) tally.add('rows that were allowed to repeat', reason);
+  const violations = model.violations.filter(({ fault }) => !fault);
+  const known = model.violations.filter(({ fault }) => fault);
+  for (const fault of new Set(known.map((violation) => violation.fault!)))
+    tally.add('histories with a known fault', fault);
+  for (const { promise } of violations) tally.add('violations', promise);
+  return { ...play, violations, known };
 }
 
 /** Works through `items`, `concurrency` at a time. */
-export async function inLanes<Item>(items: Item[], concurrency: number, work: (item: Item) => Promise<void>) {
+export async function concurrently<Item>(items: Item[], concurrency: number, work: (item: Item) => Promise<void>) {
   const queue = items.values();
-  const lane = async () => {
+  const takeEach = async () => {
     for (const item of queue) await work(item);
   };
-  await Promise.all(Array.from({ length: concurrency }, lane));
+  await Promise.all(Array.from({ length: concurrency }, takeEach));
 }
 
 export function flagsOf({ seed, twists, plant }: Play) {
   return `--seed ${seed}${twists ? ` --twists ${twists.join() || 'none'}` : ''}${plant ? ` --plant ${plant}` : ''}`;
 }
 
-export function describeVerdict({ violations, ...play }: Verdict) {
+export function describeVerdict({ violations, ...play }: Play & Pick<Verdict, 'violations'>) {
   return [
     `Seed ${play.seed} broke a promise. To repeat it: npm run soak -- ${flagsOf(play)}`,
     ...violations.slice(0, 5).map(({ promise, detail }) => `  ${promise}: ${detail}`),

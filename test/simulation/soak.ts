@@ -2,7 +2,7 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { startLocalServer } from '../../src/temporal/local-server.js';
 import { generate } from './generate.js';
 import { PLANTED, type PlantName } from './planted.js';
-import { describeVerdict, inLanes, simulate } from './simulate.js';
+import { describeVerdict, concurrently, simulate } from './simulate.js';
 import { withStage } from './stage.js';
 import { Tally } from './tally.js';
 import { type Twist, TWISTS } from './twists.js';
@@ -17,6 +17,8 @@ function twistList(text: string) {
   if (names.every((name) => name in TWISTS)) return names as Twist[];
   throw new InvalidArgumentError(`Give none, or some of ${Object.keys(TWISTS).join()}.`);
 }
+
+const listOf = (seeds: Iterable<number>) => [...seeds].sort((first, second) => first - second).join(', ');
 
 const { histories, firstSeed, seed, concurrency, twists, plant } = new Command('npm run soak --')
   .description('Plays generated histories of faults against the sync, and checks its promises after every run.')
@@ -43,6 +45,8 @@ const tally = new Tally();
 const failed: number[] = [];
 const startedMs = performance.now();
 const elapsed = () => `${Math.round((performance.now() - startedMs) / 1000)} s`;
+/** By known fault, the seeds that met it. */
+const known = new Map<string, Set<number>>();
 let played = 0;
 
 if (seed) console.log(JSON.stringify({ ...generate(seed, twists), rounds: undefined }));
@@ -51,11 +55,15 @@ process.env.GOGC ??= '400';
 const server = await startLocalServer({});
 try {
   await withStage(server.address, (stage) =>
-    inLanes(seeds, concurrency, async (next) => {
+    concurrently(seeds, concurrency, async (next) => {
       const verdict = await simulate(stage, { seed: next, twists, plant }, { tally, trace });
       if (verdict.violations.length > 0) {
         failed.push(next);
         console.log(describeVerdict(verdict));
+      }
+      for (const { fault = '', detail } of verdict.known) {
+        known.set(fault, (known.get(fault) ?? new Set<number>()).add(next));
+        trace?.(`Known fault, ${fault}: ${detail}`);
       }
       if (++played % 50 === 0) console.log(`${played} of ${seeds.length} histories in ${elapsed()}`);
     }),
@@ -65,7 +73,8 @@ try {
 }
 
 console.log(`\n${tally}\nwall time: ${elapsed()}`);
+for (const [fault, met] of known) console.log(`Seeds with the known fault that ${fault}: ${listOf(met)}`);
 if (failed.length > 0) {
-  console.log(`Seeds that broke a promise: ${failed.sort((first, second) => first - second).join(', ')}`);
+  console.log(`Seeds that broke a promise: ${listOf(failed)}`);
   process.exitCode = 1;
 }

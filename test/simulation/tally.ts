@@ -1,6 +1,17 @@
-type Section = 'histories' | 'runs' | 'faults fired' | 'changes' | 'checks' | 'violations';
+const SECTIONS = [
+  'histories',
+  'runs',
+  'faults fired',
+  'changes',
+  'checks',
+  'orders that met a stated limit in some run',
+  'orders left to the last repair',
+  'rows that were allowed to repeat',
+  'histories with a known fault',
+  'violations',
+] as const;
 
-const SECTIONS: Section[] = ['histories', 'runs', 'faults fired', 'changes', 'checks', 'violations'];
+type Section = (typeof SECTIONS)[number];
 
 /** Counts what really happened, as against what was planned. */
 export class Tally {

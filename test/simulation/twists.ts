@@ -1,7 +1,7 @@
-// Stretches of a history about one thing each. They follow its plain rounds, in the order given here.
+// Parts of a history about one thing each. They follow its plain rounds, in the order given here.
 import type { Generator } from './generate.js';
 import type { Action, Change, Moment, Round, RunPlan } from './history.js';
-import { HOUR } from './run.js';
+import { HOUR, SECOND } from './run.js';
 
 const calm = (kind: RunPlan['kind'], ...before: Action[]): Round => ({ before, run: { kind, events: [] } });
 
@@ -28,14 +28,16 @@ export const TWISTS = {
     ...(dice.chance(70) ? [calm('sync', { do: dice.pick(['accept', 'skip the rejected']) })] : []),
   ],
 
-  /** Shopify lists an order in every window, and perhaps dates it a year ahead. */
-  strays: (dice) => {
+  /** Shopify lists an order in every window, and perhaps dates it a year ahead. Or it dates one so, and lists it in none. */
+  'out-of-window': (dice) => {
     const seed = dice.seed();
+    const changes = dice.changes(1, 2);
+    const ahead = dice.chance(60);
     return [
-      sync(dice, dice.changes(1, 2), { do: 'stray', seed, ahead: dice.chance(60) }),
+      sync(dice, changes, { do: 'misplace', seed, ahead, unlisted: ahead && seed % 4 === 0 }),
       sync(dice, dice.changes(0, 2)),
       calm('sync'),
-      sync(dice, { do: 'end the strays', seed, lagMs: dice.lag() }),
+      sync(dice, { do: 'edit the misplaced', seed, lagMs: dice.lag() }),
     ];
   },
 
@@ -69,8 +71,12 @@ export const TWISTS = {
 
   /** Changes and deletions are announced, between syncs and during them. */
   live: (dice) => {
-    const hints = (): Action => ({ do: 'hints', seed: dice.seed() });
-    const news = (): Action[] => [dice.changes(1, 2), prompt(dice, dice.pick(['delete', 'edit', 'flicker'])), hints()];
+    const webhooks = (): Action => ({ do: 'webhooks', seed: dice.seed() });
+    const news = (): Action[] => [
+      dice.changes(1, 2),
+      prompt(dice, dice.pick(['delete', 'edit', 'flicker'])),
+      webhooks(),
+    ];
     const moment = dice.moment('sync');
     const { events } = dice.chance(40) ? dice.run('sync') : { events: [] };
     return [
@@ -101,6 +107,25 @@ export const TWISTS = {
     // The backfill brings the orders from before the sync's start, which would make every verify red.
     const level = [calm('sync'), calm('backfill')];
     return [...level, audit('verify', drift()), audit('repair', dice.chance(50) ? drift() : []), calm('verify')];
+  },
+
+  /** An order is edited and then deleted: while it is skipped, or between some run's read and its insert. */
+  deletions: (dice) => {
+    // Changes with the same seed are of the same order.
+    const seed = dice.seed();
+    const change = (kind: Change['kind']): Action => ({
+      do: 'change',
+      changes: [{ kind, seed, lagMs: 0, pauseMs: 2 * SECOND }],
+    });
+    const first = calm('sync');
+    if (dice.chance(40))
+      return [first, sync(dice, { do: 'skip', seed }, change('delete')), sync(dice, { do: 'unskip' })];
+    const kind = dice.pick(['backfill', 'repair', 'sync'] as const);
+    const stop: Action[] = kind === 'sync' && dice.chance(50) ? [{ do: dice.pick(['cancel', 'terminate']) }] : [];
+    const beside: Action = { do: 'run', run: { kind: 'sync', events: [] }, hold: true };
+    const moment = { when: 'before', step: 'insertChunk', nth: 1 } as const;
+    const events = [change('delete'), ...stop, beside].map((action) => ({ ...moment, ...action }));
+    return [first, { before: [change('edit')], run: { kind, events } }];
   },
 } satisfies Record<string, (dice: Generator) => Round[]>;
 

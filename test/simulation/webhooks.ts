@@ -15,7 +15,7 @@ export interface Announced {
   version?: Version;
 }
 
-/** Announces the shop's changes as badly as Shopify may. It stands in for the worker's port, too. */
+/** Announces the shop's changes as badly as Shopify may. It takes the place of the worker's port, too. */
 export class Webhooks {
   private readonly known = new Set<Version | string>();
   private readonly late: Announced[] = [];
@@ -27,26 +27,26 @@ export class Webhooks {
     private readonly fired: (name: string) => void,
   ) {}
 
-  /** Sends hints of what has happened since the last time, and gives the true ones once all have been read. */
+  /** Sends webhooks for what has happened since the last time, and gives the true ones once all have been read. */
   async announce(dice: Dice) {
     const sent: Announced[] = [];
     const late = this.late.splice(0);
     for (const news of this.news()) {
       const fate = dice.weighted({ prompt: 6, lost: 1, repeated: 2, late: 1 });
-      if (fate !== 'prompt') this.fired(`${fate} hint`);
+      if (fate !== 'prompt') this.fired(`${fate} webhook`);
       if (fate === 'late') this.late.push(news);
       else if (fate !== 'lost') sent.splice(dice.int(0, sent.length), 0, news);
       if (fate === 'repeated') this.late.push(news);
     }
     sent.push(...late);
-    const hints = sent.map(({ id, version }): ChangeNotice =>
+    const notices = sent.map(({ id, version }): ChangeNotice =>
       version ? { id, version: timeOf(version.order.updated_at) / SECOND } : { id, deleted: true },
     );
     if (dice.chance(40)) {
-      hints.push({ id: dice.pick(this.ledger.ids()), deleted: true });
-      this.fired('false hint of a deletion');
+      notices.push({ id: dice.pick(this.ledger.ids()), deleted: true });
+      this.fired('false webhook of a deletion');
     }
-    while (hints.length > 0) await this.send(hints.splice(0, dice.int(1, 8)));
+    while (notices.length > 0) await this.send(notices.splice(0, dice.int(1, 8)));
     await this.drained();
     return sent;
   }
@@ -59,10 +59,10 @@ export class Webhooks {
   }
 
   /** On a busy machine Temporal may not answer in time, and Shopify then tries again. */
-  private async send(hints: ChangeNotice[], tries = 8): Promise<void> {
-    await this.world.live.send(hints, PACE).catch((error) => {
+  private async send(notices: ChangeNotice[], tries = 8): Promise<void> {
+    await this.world.live.send(notices, PACE).catch((error) => {
       if (tries === 1) throw error;
-      return this.send(hints, tries - 1);
+      return this.send(notices, tries - 1);
     });
     this.started = true;
   }
@@ -73,6 +73,6 @@ export class Webhooks {
     // A query is answered after the signals before it, so the memo then counts them.
     await client.workflow.getHandle(stream.id('live')).query('__temporal_workflow_metadata');
     for (const deadline = Date.now() + MAX_WAIT_MS; (await live.read()).waiting > 0; await sleep(200))
-      if (Date.now() > deadline) throw new Error('The live workflow does not get through its hints.');
+      if (Date.now() > deadline) throw new Error('The live workflow does not get through its webhooks.');
   }
 }

@@ -25,7 +25,7 @@ export async function startWorld(stage: Stage, history: History) {
     ...sandbox.env,
     TEMPORAL_ADDRESS: address,
     SHOPIFY_API: history.api,
-    // Nothing listens there: the history hands its hints to the live workflow itself.
+    // Nothing listens there: the history hands its webhooks to the live workflow itself.
     ...(history.live && { SHOPIFY_WEBHOOK_URL: 'http://127.0.0.1:9/webhooks', SHOPIFY_WEBHOOK_ADDRESS: '9' }),
     SYNC_OVERLAP: `${history.overlapMs / 1000}s`,
     ...(history.startAgeMs !== null && { SYNC_START: `${history.startAgeMs / 1000}s` }),
@@ -47,7 +47,7 @@ export async function startWorld(stage: Stage, history: History) {
     stream,
     dependencies,
     activities: createActivities(() => dependencies),
-    /** The rows in a request to `insertChunk`, but for marks of deletion. */
+    /** The rows in a request to `insertChunk`, but for tombstones. */
     rowsIn: (request: unknown) => {
       const body = dependencies.packer.unpack((request as { chunk: Chunk }).chunk.packed);
       const { rows }: { rows: { json: Row }[] } = JSON.parse(body.toString());

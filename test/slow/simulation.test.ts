@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { FAULTS } from '../simulation/faults.js';
 import { generate } from '../simulation/generate.js';
 import type { PlantName } from '../simulation/planted.js';
-import { PLANTS, playAll } from '../simulation/plays.js';
+import { KNOWN_FAILURES, PLANTS, playAll } from '../simulation/plays.js';
 import { flagsOf, type Play } from '../simulation/simulate.js';
 
 /** The histories in which faults are planted. Without the fault, each must pass. */
@@ -16,19 +16,22 @@ const PLAYS: Play[] = [
   { seed: 44, twists: ['bulk'] },
   { seed: 18, twists: ['bulk'] },
   { seed: 9, twists: ['live'] },
-  { seed: 3, twists: ['rejections', 'strays', 'clock'] },
+  // An order is deleted while it is skipped, and the skip is undone.
+  { seed: 13, twists: ['deletions'] },
+  { seed: 3, twists: ['rejections', 'out-of-window', 'clock'] },
 ];
 
 describe('The simulation, at length', () => {
   const planted = Object.entries(PLANTS).map(([plant, play]) => ({ ...play, plant: plant as PlantName }));
-  const tally = playAll([...PLAYS, ...planted]);
+  const tally = playAll([...PLAYS, ...KNOWN_FAILURES, ...planted]);
 
   it('meets every kind of fault in those histories, through both APIs and with each kind of dedupe', () => {
     const expected = [
       ...Object.keys(FAULTS),
       ...['cancel', 'terminate', 'terminate the cursor', 'skip', 'unskip', 'stalled sync'],
       ...['clock skew', 'clock set back', 'lasting rejection', 'order outside the window', 'order dated ahead'],
-      ...['lost hint', 'late hint', 'repeated hint', 'false hint of a deletion'],
+      'order dated ahead, and not listed',
+      ...['lost webhook', 'late webhook', 'repeated webhook', 'false webhook of a deletion'],
       ...['sync', 'backfill', 'bulk', 'repair'].map((kind) => `${kind} beside a sync`),
       ...['within', 'beyond'].map((lag) => `shown late, ${lag} the overlap`),
     ];
@@ -40,7 +43,7 @@ describe('The simulation, at length', () => {
 
   it('has occasion to check each promise', () => {
     const checks = tally.names('checks').join();
-    for (const check of ['were due', 'quiet', 'had delivered', 'deliver the rest', 'green', 'red verif', 'marks'])
+    for (const check of ['were due', 'quiet', 'had delivered', 'deliver the rest', 'green', 'red verif', 'tombstones'])
       assert.match(checks, new RegExp(check));
   });
 });
