@@ -54,6 +54,8 @@ for (const [version, commit] of Object.entries(RELEASES)) {
       assert.match(before.streams[0].warnings.join(), /another task queue.*shopify-bq schedule --config/);
       assert.equal((await folder.cli('doctor', '--shop', 'acme')).code, 1);
       assert.match((await folder.cli('schedule')).stdout, /Ended sync:[^]*Deleted the schedule audit:/);
+      const successes = async () => (await rig.cursorState()).runs.filter(({ status }) => status === 'succeeded');
+      await until(async () => (await successes()).length === 2, 'the stranded run to be made up for');
       const upgrade = await folder.cli('setup', '--yes', '--json');
       assert.equal(upgrade.code, 0, upgrade.stderr);
       assert.doesNotMatch(upgrade.json.warnings.join(), /not our view/);

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import { text } from 'node:stream/consumers';
 import getPort from 'get-port';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { lineItems } from '../../sandbox/index.js';
 import { earlierQueuesOf, taskQueueOf } from '../../src/config/streams.js';
 import type { Progress } from '../../src/core/paging/scan.js';
@@ -22,12 +23,10 @@ function createOrders({ orders }: Rig, daysAgo: number) {
   });
 }
 
-/** Resolves once Shopify has served some pages and left a request hanging, so that the run cannot end. */
-async function stallAfter({ shopify }: Rig, pages: number, when = isPage) {
+/** Resolves once Shopify has left a page hanging, so that the run cannot end. */
+async function stall({ shopify }: Rig) {
   let stalled = false;
-  shopify.faults.clear();
-  if (pages > 0) shopify.faults.add({ when, times: pages, run: () => {} });
-  shopify.faults.add({ when, times: Infinity, run: () => ((stalled = true), 'hang') });
+  shopify.faults.add({ when: isPage, times: Infinity, run: () => ((stalled = true), 'hang') });
   await until(() => stalled, 'the run to stall', 120_000);
 }
 
@@ -84,20 +83,31 @@ for (const [version, commit] of Object.entries(RELEASES)) {
     it('finishes the work of an open sync and an open backfill, which goes on from its progress', async () => {
       const { rig, alerts, released, oldWorker, idOf } = await startRelease(
         { SYNC_START: '6d', SYNC_AUDIT: '2d' },
-        { maxPageSize: 10, countFactor: 4, latencyMs: 100 },
+        { maxPageSize: 10, countFactor: 4 },
       );
       // The ranges are apart, so that neither run can make up for the other.
       const ids = { backfill: createOrders(rig, 20), sync: createOrders(rig, 5) };
       released('backfill', '--from', '21d', '--to', '10d');
       const backfillId = await idOf('backfillWorkflow');
-      // Its last day is held up until its memo shows that the first slice is done.
-      const lastDay = Date.now() - 17 * DAY_MS;
-      const isLate = (request: Parameters<typeof isPage>[0]) =>
-        isPage(request) && Date.parse(request.query.updated_at_max ?? '') > lastDay;
-      await stallAfter(rig, 0, isLate);
+      // Later pages wait until the backfill's first days are done. One of them then makes its memo show that progress,
+      // and after that they stall. The sync's pages only come slowly.
+      let [hasProgress, earlyPageAtMs] = [false, Date.now()];
+      rig.shopify.faults.add({
+        when: isPage,
+        times: Infinity,
+        run: async ({ query }) => {
+          const daysAgo = (Date.now() - Date.parse(query.updated_at_max ?? '')) / DAY_MS;
+          if (daysAgo >= 17) earlyPageAtMs = Date.now();
+          else
+            do await sleep(2500);
+            while (Date.now() - earlyPageAtMs < 5000);
+          return hasProgress && daysAgo > 6 ? 'hang' : undefined;
+        },
+      });
       const progress = async () =>
         (await rig.client.workflow.getHandle(backfillId).describe()).memo?.progress as Progress | undefined;
       await until(async () => Date.parse((await progress())?.doneBefore ?? '') > Date.now() - 20 * DAY_MS, 'progress');
+      hasProgress = true;
       const schedule = rig.client.schedule.getHandle(rig.stream.id('sync'));
       await schedule.trigger();
       const syncId = await idOf('syncWorkflow');
@@ -135,10 +145,7 @@ for (const [version, commit] of Object.entries(RELEASES)) {
     });
 
     it('keeps the skips and the undone skips, and finishes an open repair', async () => {
-      const { rig, alerts, released, oldWorker, idOf } = await startRelease(
-        { SYNC_ALERT_WEBHOOK: '' },
-        { maxPageSize: 10 },
-      );
+      const { rig, alerts, released, oldWorker, idOf } = await startRelease({}, { maxPageSize: 10 });
       const ids = rig.seed(30);
       const [skipped = '', unskipped = '', deleted = '', lost = ''] = ids;
       for (const id of [skipped, unskipped]) await released('skip', id, '--reason', 'a trial').finished;
@@ -151,9 +158,10 @@ for (const [version, commit] of Object.entries(RELEASES)) {
       rig.orders.remove(deleted);
       await rig.bigquery.query(`DELETE FROM shopify.orders_raw WHERE order_id = ${lost}`);
       released('verify', '--repair', '--from', '2d');
-      await stallAfter(rig, 0);
+      await stall(rig);
       const verifyId = await idOf('verifyWorkflow');
       await oldWorker.kill();
+      assert.equal(alerts.splice(0).length, 1, 'The release reports its own failed sync.');
 
       rig.shopify.faults.clear();
       await spawnWorker(rig.env);
@@ -166,7 +174,10 @@ for (const [version, commit] of Object.entries(RELEASES)) {
       await rig.bigquery.query(`DELETE FROM shopify.orders_raw WHERE order_id = ${unskipped}`);
       const synced = await rig.sync();
       assert.deepEqual([synced.previousCursor, synced.skipped.map(({ id }) => id)], [cursor, [skipped]]);
-      assert.deepEqual([[...new Set(await rig.storedIds())], alerts], [ids.slice(1), []]);
+      assert.deepEqual(
+        [[...new Set(await rig.storedIds())], alerts.map((alert) => alert.split(':')[0])],
+        [ids.slice(1), ['Sync recovered']],
+      );
     });
 
     // Live delivery came with 0.2.0.
@@ -177,7 +188,7 @@ for (const [version, commit] of Object.entries(RELEASES)) {
         const { rig, alerts, oldWorker, idOf } = await startRelease(settings);
         const deleted = rig.orders.create();
         await until(async () => (await rig.storedIds()).includes(deleted), 'the first live row');
-        const stalled = stallAfter(rig, 0);
+        const stalled = stall(rig);
         const inBatch = rig.orders.create();
         await stalled;
         await idOf('liveBatchWorkflow');
