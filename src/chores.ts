@@ -12,47 +12,52 @@ import { takeOverRuns, takeOverShop } from './temporal/upgrade.js';
 /** Does each chore at once, and then at intervals until the signal is aborted. A fault is logged, and stops nothing. */
 export function startChores(shops: Shop[], signal: AbortSignal): void {
   const { logger } = Runtime.instance();
-  async function repeat(
-    chore: string,
-    pauseMs: (round: number) => number,
-    work: (round: number) => Promise<unknown>,
-  ): Promise<void> {
-    for (let round = 0; !signal.aborted; round++) {
-      await work(round).catch((error: unknown) => signal.aborted || logger.warn(`Cannot ${chore}`, { error }));
-      await sleep(pauseMs(round), undefined, { signal, ref: false }).catch(() => undefined);
+  const pause = (ms: number): Promise<void> => sleep(ms, undefined, { signal, ref: false }).catch(() => undefined);
+  /** Gives whether the chore succeeded. */
+  async function attempt(chore: string, work: Promise<unknown>): Promise<boolean> {
+    const fault = await work.then(
+      () => undefined,
+      (error: unknown) => ({ error }),
+    );
+    if (fault && !signal.aborted) logger.warn(`Cannot ${chore}`, fault);
+    return !fault;
+  }
+
+  /** It keeps looking for runs, ever less often, since a command of the earlier release may still start one. */
+  async function upgrade(): Promise<void> {
+    const takeOver = (work: Promise<string[]>): Promise<boolean> =>
+      attempt(
+        'take over the work of an earlier release',
+        work.then((done) => done.map((line) => logger.info(line))),
+      );
+    const left = new Set(shops);
+    for (let pauseMs = SECOND_MS; !signal.aborted; pauseMs = Math.min(4 * pauseMs, 5 * MINUTE_MS)) {
+      for (const shop of left) if (await takeOver(takeOverShop(shop.temporal, shop.config))) left.delete(shop);
+      // All shops of a worker share its task queue.
+      if (shops[0]) await takeOver(takeOverRuns(shops[0].temporal, shops[0].config));
+      await pause(pauseMs);
     }
   }
 
-  // It keeps looking, ever less often, since a command of the earlier release may still start a run.
-  const notTakenOver = new Set(shops);
-  const backingOff = (round: number): number => Math.min(4 ** round * SECOND_MS, 5 * MINUTE_MS);
-  void repeat('take over the work of an earlier release', backingOff, async () => {
-    for (const shop of notTakenOver) {
-      for (const done of await takeOverShop(shop.temporal, shop.config)) logger.info(done);
-      notTakenOver.delete(shop);
+  /** One shop at a time, to spare the server. */
+  async function watchEndedRuns(watched: Shop[]): Promise<void> {
+    for (let turn = 0; !signal.aborted; turn++) {
+      const shop = watched[turn % watched.length];
+      if (!shop) return;
+      for (const object of shop.config.objects) {
+        const context = contextOf(shop, jobOf({ object }, { background: true }), signal);
+        await attempt('look for runs that were terminated or timed out', closeEndedRuns(context));
+      }
+      await pause(Math.max(SECOND_MS, (15 * SECOND_MS) / watched.length));
     }
-    for (const { temporal, config } of shops.slice(0, 1))
-      for (const done of await takeOverRuns(temporal, config)) logger.info(done);
-  });
+  }
 
-  // One shop at a time, to spare the server.
-  const alerting = shops.filter(({ config }) => config.alertWebhook);
-  const pauseMs = Math.max(SECOND_MS, (15 * SECOND_MS) / (alerting.length || 1));
-  void repeat(
-    'look for runs that were terminated or timed out',
-    () => pauseMs,
-    async (round) => {
-      const shop = alerting[round % alerting.length];
-      if (shop)
-        for (const object of shop.config.objects)
-          await closeEndedRuns(contextOf(shop, jobOf({ object }, { background: true }), signal));
-    },
-  );
+  async function watchGauges({ metrics, temporal, config }: Shop): Promise<void> {
+    for (; !signal.aborted; await pause(10 * SECOND_MS))
+      await attempt('read the cursor for metrics', refreshGauges(metrics, temporal, config));
+  }
 
-  for (const { metrics, temporal, config } of shops.filter((shop) => shop.config.metricsAddress))
-    void repeat(
-      'read the cursor for metrics',
-      () => 10 * SECOND_MS,
-      () => refreshGauges(metrics, temporal, config),
-    );
+  void upgrade();
+  void watchEndedRuns(shops.filter(({ config }) => config.alertWebhook));
+  for (const shop of shops) if (shop.config.metricsAddress) void watchGauges(shop);
 }

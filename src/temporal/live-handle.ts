@@ -9,7 +9,7 @@ import { latestNotices, type LiveState } from '../core/live/queue.js';
 import type { Fingerprints } from '../core/sync/fingerprints.js';
 import { terminationReason } from './ended-runs.js';
 import { unlessMissing } from './missing.js';
-import { endIfElsewhere, inputsOf, MOVED } from './moves.js';
+import { argsOf, endIfElsewhere, eventsOf, MOVED } from './moves.js';
 import { runOptionsOf } from './run-options.js';
 import { describeSchedule, isScheduleOf } from './schedules.js';
 
@@ -54,13 +54,16 @@ export class LiveHandle {
     const found = await unlessMissing(client.workflow.getHandle(workflowId).describe());
     if (found && found.taskQueue !== taskQueue) {
       await endIfElsewhere(client, found, taskQueue);
-      const former = client.workflow.getHandle(workflowId, found.runId);
-      const ended = await former.describe();
+      const ended = await client.workflow.getHandle(workflowId, found.runId).describe();
       if (ended.status.name === 'CONTINUED_AS_NEW') return this.takeOver();
       if ((await terminationReason(client, ended))?.startsWith(MOVED)) {
-        const { args, signals } = await inputsOf(former);
-        const waiting = (args[1] as Pick<LiveState, 'waiting'> | undefined)?.waiting ?? [];
-        await this.signal(latestNotices([...waiting, ...signals.flatMap(([notices]) => notices as ChangeNotice[])]));
+        const notices: ChangeNotice[][] = [];
+        for await (const event of eventsOf(client, ended, 20)) {
+          const [, carried] = argsOf(event.workflowExecutionStartedEventAttributes) as [unknown, LiveState?];
+          const [signalled] = argsOf(event.workflowExecutionSignaledEventAttributes) as [ChangeNotice[]?];
+          notices.push(carried?.waiting ?? signalled ?? []);
+        }
+        await this.signal(latestNotices(notices.flat()));
       }
     }
     this.hasTakenOver = true;

@@ -20,26 +20,25 @@ import { runOptionsOf } from './run-options.js';
 /** Begins the reason with which a workflow is terminated when it goes on elsewhere. Histories store it. */
 export const MOVED = 'Moved to';
 
-interface Inputs {
-  args: unknown[];
-  /** The arguments of each signal. */
-  signals: unknown[][];
-  /** The execution that continued as this one. */
-  previousRunId?: string;
+type HistoryEvent = NonNullable<Awaited<ReturnType<WorkflowHandle['fetchHistory']>>['events']>[number];
+
+/** An execution's history. A page of Temporal's usual size can be over the 4 MB that its client accepts. */
+export async function* eventsOf(
+  { workflowService, options }: Client,
+  { workflowId, runId }: WorkflowExecutionDescription,
+  maximumPageSize: number,
+): AsyncGenerator<HistoryEvent> {
+  const request = { namespace: options.namespace, execution: { workflowId, runId }, maximumPageSize };
+  let nextPageToken: Uint8Array | undefined;
+  do {
+    const page = await workflowService.getWorkflowExecutionHistory({ ...request, nextPageToken });
+    yield* page.history?.events ?? [];
+    nextPageToken = page.nextPageToken;
+  } while (nextPageToken.length > 0);
 }
 
-/** What an execution was given. */
-export async function inputsOf(handle: WorkflowHandle): Promise<Inputs> {
-  const valuesOf = (input?: { payloads?: Payload[] | null } | null): unknown[] =>
-    input?.payloads?.map((payload) => defaultPayloadConverter.fromPayload<unknown>(payload)) ?? [];
-  const events = (await handle.fetchHistory()).events ?? [];
-  const started = events[0]?.workflowExecutionStartedEventAttributes;
-  const signals = events.flatMap((event) => event.workflowExecutionSignaledEventAttributes ?? []);
-  return {
-    args: valuesOf(started?.input),
-    signals: signals.map(({ input }) => valuesOf(input)),
-    previousRunId: started?.continuedExecutionRunId || undefined,
-  };
+export function argsOf(attributes?: { input?: { payloads?: Payload[] | null } | null } | null): unknown[] {
+  return attributes?.input?.payloads?.map((payload) => defaultPayloadConverter.fromPayload<unknown>(payload)) ?? [];
 }
 
 /** For the cursor and the live workflow, which are started again by whoever needs them next. */
@@ -54,17 +53,18 @@ export async function endIfElsewhere(
 
 /** The input with which a new run does what is left of an open one. */
 async function remainderOf(client: Client, run: WorkflowExecutionDescription): Promise<object> {
-  const { args, previousRunId } = await inputsOf(client.workflow.getHandle(run.workflowId, run.runId));
-  const input = (args[0] ?? {}) as BackfillInput;
+  const first = await eventsOf(client, run, 1).next();
+  const started = first.done ? undefined : first.value.workflowExecutionStartedEventAttributes;
+  const input = (argsOf(started)[0] ?? {}) as BackfillInput;
   // An age would now count back from a later time, and leave the start of the range out.
   const from = input.from && { at: iso(resolveMoment(input.from, run.startTime.getTime())) };
   if (run.type !== 'backfillWorkflow') return { ...input, from };
   // An execution that has only just continued as new has not shown its progress yet, but the one before it has.
-  const { memo } =
-    run.memo?.progress || !previousRunId
-      ? run
-      : await client.workflow.getHandle(run.workflowId, previousRunId).describe();
-  const doneBefore = (memo?.progress as Progress | undefined)?.doneBefore ?? input.doneBefore;
+  const previousRunId = run.memo?.progress ? undefined : started?.continuedExecutionRunId;
+  const shown = previousRunId
+    ? await unlessMissing(client.workflow.getHandle(run.workflowId, previousRunId).describe())
+    : run;
+  const doneBefore = (shown?.memo?.progress as Progress | undefined)?.doneBefore ?? input.doneBefore;
   return { ...input, from: from && { at: earlier(doneBefore ?? null, from.at) }, doneBefore };
 }
 

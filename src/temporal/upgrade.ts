@@ -5,7 +5,8 @@
 //   a sync, backfill or verify      is ended and started again, a backfill from its progress;
 //   the live workflow               is ended with its batch, and its waiting webhooks go to a new one;
 //   the cursor                      stays until it is next updated, and is then migrated (see `cursor-handle.ts`).
-import type { Client } from '@temporalio/client';
+import type { Client, WorkflowExecutionInfo } from '@temporalio/client';
+import pMap from 'p-map';
 import type { Config } from '../config/index.js';
 import { earlierQueuesOf, shopInputOf, streamOf, taskQueueOf } from '../config/streams.js';
 import type { JobInput } from '../core/job.js';
@@ -41,8 +42,7 @@ export async function takeOverShop(client: Client, config: Config): Promise<stri
 export async function takeOverRuns(client: Client, config: Config): Promise<string[]> {
   const queues = earlierQueuesOf(config).map((queue) => JSON.stringify(queue));
   const query = `ExecutionStatus = "Running" AND TaskQueue IN (${queues.join(', ')})`;
-  const done: string[] = [];
-  for await (const { type, workflowId } of client.workflow.list({ query }))
-    if (RESTARTED_TYPES.includes(type)) done.push(...(await restartHere(client, config, workflowId)));
-  return done;
+  const restart = ({ type, workflowId }: WorkflowExecutionInfo): Promise<string[]> | string[] =>
+    RESTARTED_TYPES.includes(type) ? restartHere(client, config, workflowId) : [];
+  return (await pMap(client.workflow.list({ query }), restart, { concurrency: 4, stopOnError: false })).flat();
 }
