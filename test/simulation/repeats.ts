@@ -5,6 +5,8 @@ import type { Run, Violate } from './run.js';
 
 interface Delivery {
   row: Row;
+  /** As it was then. A row whose date was replaced also matches any later version with the same values. */
+  content: string;
   to: 'successful sync' | 'failed sync' | 'live';
   /** Set once something has happened that lets a sync send it again. */
   mayRepeat?: RepeatReason;
@@ -40,7 +42,7 @@ export class Repeats {
       const last = this.delivered.get(idOf(row));
       const mayRepeat = this.reasonAfterLive(row, rows);
       if (last && timeOf(last.row.updated_at) > timeOf(row.updated_at)) last.mayRepeat ??= mayRepeat;
-      else this.delivered.set(idOf(row), { row, to: 'live', mayRepeat });
+      else this.delivered.set(idOf(row), { row, content: this.ledger.contentOf(row), to: 'live', mayRepeat });
     }
   }
 
@@ -61,14 +63,14 @@ export class Repeats {
   private check(run: Run) {
     const { ledger, delivered, unskipped } = this;
     if (run.foundCursorRestored) this.allow('the cursor was restored from its memo', ({ to }) => to !== 'live');
-    const isQuiet = [...delivered].every(([id, { row }]) => ledger.holds(row, id));
+    const isQuiet = [...delivered].every(([id, { content }]) => content === ledger.current(id).content);
     if (run.report && delivered.size > 0 && run.sent.length === 0 && isQuiet) this.checked.quietRuns++;
     for (const row of run.sent) this.checkRow(run, row);
 
     const to = run.report ? 'successful sync' : 'failed sync';
     if (run.tookOverFromLive === 'saved')
       for (const delivery of delivered.values()) if (delivery.to === 'live') delivery.to = to;
-    for (const row of run.acknowledged) delivered.set(idOf(row), { row, to });
+    for (const row of run.acknowledged) delivered.set(idOf(row), { row, content: ledger.contentOf(row), to });
     if (!run.report) this.checked.keptRows += run.acknowledged.length;
     this.allowForgotten(run, (delivery) => delivery.to === 'live');
     for (const [id, at] of unskipped) if (run.report && at < run.openedAt!) unskipped.delete(id);
@@ -79,7 +81,7 @@ export class Repeats {
     const last = this.delivered.get(id);
     this.delivered.delete(id);
     const version = this.ledger.versionOf(row);
-    if (!version || !last || this.ledger.contentOf(last.row) !== version.content) return;
+    if (!version || last?.content !== version.content) return;
     const reason = last.mayRepeat ?? (this.unskipped.has(id) ? 'a skip was undone' : version.mayRepeat.pop());
     const detail = `${run.name} sent order ${id} again, unchanged since ${row.updated_at}.`;
     if (reason) this.accepted.push(reason);
