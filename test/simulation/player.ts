@@ -213,7 +213,7 @@ export class Player {
       const rows = step === 'insertChunk' ? world.rowsIn(request) : [];
       run.sent.push(...rows);
       if (step === 'open') director.noteOpening(run);
-      if (step === 'tendLive') [steps.takeOverFromLive, run.tookOverFromLive] = [activityId, 'lost'];
+      if (step === 'joinLive') [steps.takeOverFromLive, run.tookOverFromLive] = [activityId, 'lost'];
       const rowsBefore = kind === 'sync' && step === 'confirmDeletions' && (await world.bigquery.rows());
 
       const result = await activities[step](request as never);
