@@ -16,7 +16,7 @@ describe('shopify-bq doctor', () => {
       const { code, stdout } = await rig.cli('doctor');
 
       assert.equal(code, 0, stdout);
-      assert.match(stdout, new RegExp(`order_id +${id}.*customer_email +\\[email\\]`, 's'));
+      assert.match(stdout, new RegExp(`order_id +${id}.*customer_email +\\[hidden\\]`, 's'));
       assert.doesNotMatch(stdout, /shopper@|warning|fault/);
       assert.equal(rig.bigquery.requests.filter(isInsert).length, 0);
       await assert.rejects(rig.client.workflow.getHandle(rig.stream.id('cursor')).describe(), /not found/);

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { ApplicationFailure } from '@temporalio/client';
+import { lineItems } from '../sandbox/index.js';
 import { failureOf, isInsert, isPage, startRig } from './support/rig.js';
 
 const KIND = 'bigquery#tableDataInsertAllResponse';
@@ -66,9 +67,25 @@ describe('Rows that BigQuery rejects inside an HTTP 200', () => {
     });
     const { message, details } = await failureOf(rig.sync());
 
-    assert.match(message, /rejected 250 of 250 rows.*Bad value \[email\].*and 240 more: rows 10, 11/s);
+    assert.match(message, /rejected 250 of 250 rows.*Bad value \[hidden\].*and 240 more: rows 10, 11/s);
     assert.ok(message.length < 10_000 && JSON.stringify(details).length < 250_000);
     assert.doesNotMatch(message + JSON.stringify(details), /@|not an address/);
+  });
+
+  it('show a value only for a column that cannot be personal', async () => {
+    const rig = await startRig();
+    const properties = [{ name: 'To', value: 'Ada Lovelace, 12 Mill Lane' }];
+    rig.orders.create({ line_items: lineItems(1, () => ({ properties })) });
+    for (const [location, message, shown] of [
+      ['line_items', 'Invalid JSON value: someone else', 'Invalid JSON value: [hidden]'],
+      ['', 'Cannot parse velace, 12 Mill', 'Cannot parse [hidden]'],
+      ['total', 'Invalid NUMERIC value: 1e99 near Ada Lovelace', 'Invalid NUMERIC value: 1e99 near [hidden]'],
+    ] as const) {
+      rig.bigquery.options.rejectRow = () => ({ reason: 'invalid', location, message });
+      const failure = await failureOf(rig.sync());
+      assert.ok(failure.message.includes(`: ${shown}\n`), failure.message);
+      assert.doesNotMatch(JSON.stringify([failure.details, await rig.cursorState()]), /velace|Mill|someone/);
+    }
   });
 
   it('stop the other slices', async () => {

@@ -3,6 +3,7 @@ import { SyncError } from '../core/errors.js';
 import { command } from '../core/message.js';
 import type { Row } from '../core/writer.js';
 import { type ObjectDefinition, skipRemedy } from '../objects/model/definition.js';
+import { personalTexts } from '../objects/model/personal.js';
 import { excerpt, maskEmails } from '../core/redact.js';
 import type { TableName } from './client.js';
 import type { InsertError } from './insert.js';
@@ -15,17 +16,38 @@ export function isRejected({ errors }: InsertError): boolean {
   return errors.length === 0 || errors.some(({ reason }) => reason !== 'stopped');
 }
 
-function tidy({ index, errors }: InsertError, email: Row[string] | undefined): InsertError {
-  // The row's own email is masked by value too, since it may be rejected for not looking like one.
-  const clean = (words: string): string =>
-    excerpt(maskEmails(typeof email === 'string' ? words.replaceAll(email, '[email]') : words));
+/** A value follows a colon, or stands in quotes or brackets. */
+const VALUE_START = /(?<=: )|["`{[\\]|(?<!\p{L})'/u;
+
+/**
+ * BigQuery's words, up to where they may start to quote personal data: at a word of the row's personal values, and at
+ * any value unless they are about a column that cannot be personal.
+ */
+function withoutPersonal(message: string, personal: string, mayShowValue: boolean): string {
+  const words = [...message.matchAll(/[\p{L}\p{N}]+/gu)];
+  const own = personal.split(/[^\p{L}\p{N}]+/u);
+  // A long value may be quoted in part.
+  const isPersonal = (word: string): boolean => own.includes(word) || (word.length > 3 && personal.includes(word));
+  const end = Math.min(
+    words.find(([word]) => isPersonal(word))?.index ?? Infinity,
+    (mayShowValue ? undefined : VALUE_START.exec(message)?.index) ?? Infinity,
+  );
+  return end < message.length ? `${message.slice(0, end)}[hidden]` : message;
+}
+
+function tidy({ index, errors }: InsertError, row: Row | undefined, definition: ObjectDefinition): InsertError {
+  const personal = personalTexts(definition, row ?? {}).join(' ');
   return {
     index,
-    errors: errors.slice(0, MAX_ERRORS_PER_ROW).map(({ reason, location, message }) => ({
-      reason: clean(reason),
-      location: clean(location),
-      message: clean(message),
-    })),
+    errors: errors.slice(0, MAX_ERRORS_PER_ROW).map(({ reason, location, message }) => {
+      const column = definition.columns[location.toLowerCase()];
+      const mayShowValue = reason === 'tooLarge' || (column !== undefined && !column.personal);
+      return {
+        reason: excerpt(maskEmails(reason)),
+        location: excerpt(maskEmails(location)),
+        message: maskEmails(withoutPersonal(excerpt(message), personal, mayShowValue)),
+      };
+    }),
   };
 }
 
@@ -46,7 +68,7 @@ export function rejectionError(
 ): SyncError {
   const idAt = (index: number): string => String(rows[index]?.[definition.idColumn] ?? 'unknown');
   const sorted = insertErrors
-    .map((entry) => tidy(entry, definition.emailColumn && rows[entry.index]?.[definition.emailColumn]))
+    .map((entry) => tidy(entry, rows[entry.index], definition))
     .sort((first, second) => Number(isRejected(second)) - Number(isRejected(first)) || first.index - second.index);
   const rejected = sorted.filter(isRejected);
   const named = rejected.length > 0 ? rejected : sorted;

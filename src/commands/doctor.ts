@@ -9,8 +9,9 @@ import { DAY_MS, iso } from '../core/instants.js';
 import { newTableWarnings } from '../core/cursor/table.js';
 import type { Row } from '../core/writer.js';
 import { withFilter } from '../objects/orders/filter.js';
+import { eraseRow } from '../objects/model/personal.js';
 import { mapPage } from '../objects/model/rows.js';
-import { excerpt, maskEmails } from '../core/redact.js';
+import { excerpt } from '../core/redact.js';
 import { checkAccess, columnWarnings } from '../shopify/access.js';
 import { createShopify, type Shopify } from '../shopify/index.js';
 import { type Stream, taskQueueOf } from '../config/streams.js';
@@ -42,11 +43,8 @@ async function examine(name: string, subject: Subject, work: (note: Note) => Pro
 }
 
 function masked(row: Row, { definition }: Stream): Row {
-  const mask = (name: string, value: string): string =>
-    name === definition.emailColumn ? '[email]' : maskEmails(value);
-  return Object.fromEntries(
-    Object.entries(row).map(([name, value]) => [name, typeof value === 'string' ? mask(name, value) : value]),
-  );
+  const cells = Object.entries(eraseRow(definition, row));
+  return Object.fromEntries(cells.map(([name, value]) => [name, value ?? (row[name] === null ? null : '[hidden]')]));
 }
 
 async function examineShopify(

@@ -33,12 +33,13 @@ export const customers = defineObject({
     updated_at,
     email: required('STRING', 'Their email. Blank counts as missing', {
       role: 'email',
+      personal: true,
       graphql: firstText(() => ['defaultEmailAddress { emailAddress }'], 'defaultEmailAddress.emailAddress'),
     }),
-    first_name: required('STRING', 'Their first name', { graphql: field('firstName') }),
-    last_name: required('STRING', 'Their last name', { graphql: field('lastName') }),
+    first_name: required('STRING', 'Their first name', { personal: true, graphql: field('firstName') }),
+    last_name: required('STRING', 'Their last name', { personal: true, graphql: field('lastName') }),
     state: required('STRING', 'The state of their account, such as enabled', { graphql: lowerCase('state') }),
-    tags: required('JSON', 'Their tags, as an array', { graphql: list('tags') }),
+    tags: required('JSON', 'Their tags, as an array', { personal: true, graphql: list('tags') }),
     verified_email: required('BOOL', 'Whether they have verified the email', { graphql: field('verifiedEmail') }),
     order_count: required('INT64', 'How many orders they have placed', { graphql: field('numberOfOrders') }),
     amount_spent: required('NUMERIC', 'What they have spent in all', {

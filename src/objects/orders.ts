@@ -68,6 +68,7 @@ export const orders = defineObject({
     }),
     customer_email: required('STRING', "The order's email, else its customer's. Blank counts as missing", {
       role: 'email',
+      personal: true,
       rest: firstText(() => ['email', 'customer'], 'email', 'customer.email'),
       graphql: firstText(emailFields, 'email', 'customer.defaultEmailAddress.emailAddress'),
     }),
@@ -98,6 +99,7 @@ export const orders = defineObject({
       whenDeleted: '0',
     }),
     line_items: required('JSON', "All line items, with REST's keys", {
+      personal: ['properties'],
       rest: list('line_items'),
       graphql: list(LINE_ITEMS, restLineItem),
       whenDeleted: '[]',
@@ -130,11 +132,13 @@ export const orders = defineObject({
     }),
     customer_id: optional('INT64', 'The customer, if the order has one', {
       role: 'customer',
+      personal: true,
       scope: 'read_customers',
       rest: nested('customer.id'),
       graphql: nested('customer.id', 'customer { id }', localId),
     }),
     tags: optional('JSON', 'Its tags, as a sorted array', {
+      personal: true,
       rest: field('tags', restTags),
       graphql: field('tags', sorted),
     }),

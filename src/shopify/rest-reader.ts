@@ -26,7 +26,7 @@ function filterOf(selection: PageRequest['selection'], parameters?: Query): Quer
   };
 }
 
-/** REST gives an address whole or not at all. This leaves of such objects only the keys that are read. */
+/** REST gives a customer or an address whole or not at all. This leaves of such objects only the keys that are read. */
 function withOnlyParts({ body }: Reply, key: string, parts: Map<string, string[]>): Buffer {
   if (parts.size === 0) return body;
   const page = parseExactly(body.toString()) as JsonObject;
@@ -63,7 +63,7 @@ export function createRestReader(client: RestClient, definition: ObjectDefinitio
     const certain = unasked.length > 0 ? withheld : surelyWithheld(withheld, definition);
     return {
       api: 'rest',
-      body: omitEmail ? withOnlyParts(reply, name, restParts(definition, visibility)) : reply.body,
+      body: withOnlyParts(reply, name, restParts(definition, visibility)),
       versions: records.map((record) => versionOf(record, definition, 'rest')),
       nowMs: clockOf(reply),
       next,

@@ -90,7 +90,7 @@ export function firstText(ask: Source['ask'], ...paths: [string, ...string[]]): 
   const isBlank = (value: unknown): boolean => typeof value === 'string' && value.trim() === '';
   const read = (record: JsonObject): unknown =>
     paths.map((path) => valueAt(record, path.split('.')) ?? '').find((value) => !isBlank(value)) ?? null;
-  return { field: paths[0], ask, read };
+  return { field: paths[0], paths, ask, read };
 }
 
 function fromList(asked: string | ChildList, convert: (items: never[]) => unknown): Source {
@@ -128,6 +128,7 @@ const extraSource: Source = {
 
 /** Every object has this column. */
 export const extra = optional('JSON', 'The fields that SYNC_EXTRA_FIELDS asks for', {
+  personal: true,
   rest: extraSource,
   graphql: extraSource,
 });

@@ -29,6 +29,8 @@ export type Field = string | ChildList;
 export interface Source {
   /** The name by which an error refers to the value. */
   field: string;
+  /** The dotted paths that it reads, where `field` is not the only one. */
+  paths?: string[];
   ask: (visibility: Visibility) => Field[];
   /** The column's type checks the result. `undefined` or an exception means that the record cannot be mapped. */
   read: (record: JsonObject) => unknown;
@@ -49,6 +51,8 @@ export interface Column extends Partial<Record<Api, Source>> {
   need: 'required' | 'standard' | 'optional';
   /** The record's id; the email or the customer, which `SYNC_OMIT_EMAIL` leaves out; or the amount that `verify` adds up. */
   role?: 'id' | 'email' | 'customer' | 'amount';
+  /** It may say who someone is: all of it, or these keys of each item in a JSON array. Erasure clears that, and no message shows it. */
+  personal?: true | string[];
   /** Without this scope the column is NULL. */
   scope?: string;
   /** What a tombstone holds in place of NULL, since users may have made the column NOT NULL. */

@@ -49,9 +49,9 @@ export function restFields(definition: ObjectDefinition, visibility: Visibility)
 /** For each object in a REST record of which only parts are read, such as an address, the keys of those parts. */
 export function restParts(definition: ObjectDefinition, visibility: Visibility): Map<string, string[]> {
   const parts = new Map<string, string[]>();
-  for (const [, column] of askedColumns(definition, visibility)) {
-    const [key = '', part] = column.rest?.field.split('.') ?? [];
-    if (part) parts.set(key, [...(parts.get(key) ?? []), part]);
+  for (const [, { rest }] of askedColumns(definition, visibility)) {
+    for (const [key = '', part] of (rest?.paths ?? [rest?.field ?? '']).map((path) => path.split('.')))
+      if (part) parts.set(key, [...(parts.get(key) ?? []), part]);
   }
   return parts;
 }
