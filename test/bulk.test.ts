@@ -64,6 +64,18 @@ describe('A backfill by bulk export', () => {
     assert.ok(!history.includes(download!.query.Signature!));
   });
 
+  it('starts no export until the last second of its range is over', async () => {
+    const rig = await startRig();
+    const { shopify } = rig;
+    rig.seed(1);
+    // The backfill reads the clock just as a second begins.
+    shopify.faults.add({ run: () => void (shopify.options.clockOffsetMs += 1000 - (shopify.now() % 1000)) });
+    let startedMs = NaN;
+    shopify.faults.add({ when: isExportStart, run: () => void (startedMs = shopify.now()) });
+    const { to } = await rig.backfill(BULK);
+    assert.ok(startedMs >= Date.parse(to), `The export began ${Date.parse(to) - startedMs} ms before ${to}.`);
+  });
+
   it('delivers every order once, whatever becomes of an export', async () => {
     const faults = ['internal-error', 'cancelled', 'expired', 'dead-address', 'short-file', 'orphan'] as const;
     const rig = await startRig();

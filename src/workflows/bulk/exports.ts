@@ -84,6 +84,9 @@ async function exportAndLoad(run: Run): Promise<void> {
 }
 
 async function startExport({ job, scan, bulk }: Run, slice: ExportSlice): Promise<void> {
+  // Until its last second is over, the range can still gain changes that the export would miss.
+  const waitMs = slice.to === scan.range.to ? scan.endPassesAtMs - Date.now() : 0;
+  if (waitMs > 0) await sleep(waitMs, { summary: "wait for the range's last second to end" });
   const order = { askedAt: iso(Date.now()), withheld: bulk.withheld };
   const request = { key: bulk.key, range: rangeOfSlice(slice), ...order, isNext: slice === scan.slices[0] };
   const options = { cancellationType: 'WAIT_CANCELLATION_COMPLETED' } as const;
