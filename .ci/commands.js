@@ -122,6 +122,12 @@ async function tryCommands({ shopify, bigquery }) {
     const [id] = shopify.orders.ids();
     await run('skip', id, '--reason', 'a trial');
     assert.equal((await report('status')).streams[0].skipped.length, 1);
+    const { email } = shopify.orders
+      .ids()
+      .map((each) => shopify.orders.get(each))
+      .find((order) => order.email);
+    assert.ok((await report('erase', '--email', email, '--yes')).changed.orders_raw > 0);
+    assert.ok(!JSON.stringify(await bigquery.rows()).includes(email));
     await checkAlertMetrics();
   });
   await tryFolder({ shopify });

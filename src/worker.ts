@@ -18,6 +18,7 @@ export const WORKER_OPTIONS = {
     syncWorkflow: ['Error'],
     backfillWorkflow: ['Error'],
     verifyWorkflow: ['Error'],
+    eraseWorkflow: ['Error'],
     liveWorkflow: ['Error'],
     liveBatchWorkflow: ['Error'],
   },

@@ -35,21 +35,6 @@ describe('The merge into a current table', () => {
     });
   }
 
-  it('is reached by an erasure, also under a table name of your own', async () => {
-    const names = { ...NAMES, table: 'mine' };
-    const script = ['orders_raw', 'orders_latest'].map((name) => readSql(name, names)).join('');
-    await bigquery.execute(script);
-    await bigquery.query(`
-      INSERT INTO shopify.mine (order_id, created_at, customer_email, extra, line_items)
-      VALUES (1, '2026-01-01', 'ada@example.com', '"Ada"', '[{"id":1,"properties":["Ada"]}]')`);
-    await bigquery.execute(readSql('orders_merge', names));
-    await bigquery.execute(readSql('orders_erase_customer', names), { email: 'ada@example.com' });
-    for (const table of ['mine', 'orders_current']) {
-      const [row] = await all(table);
-      assert.deepEqual([row!.customer_email, row!.extra, row!.line_items], [null, null, '[{"id":1}]']);
-    }
-  });
-
   it('leaves the table equal to the view after any rows in any order, also when repeated', async () => {
     await run('orders_raw', 'orders_latest');
     const [id, day] = [fc.integer({ min: 1, max: 12 }), fc.integer({ min: 1, max: 9 })];

@@ -38,6 +38,7 @@ export class Deduplicator {
       table,
       kept.map(({ cells }) => cells),
     );
+    (table.streamed ??= []).push([Date.now(), firstRowNumber, firstRowNumber + kept.length - 1]);
     const replaced: number[] = [];
     for (const [index, { insertId }] of kept.entries()) {
       if (!insertId) continue;

@@ -9,6 +9,8 @@ const functions: Partial<Record<string, (...given: string[]) => string>> = {
   JSON_QUERY: (json, path) => `json_extract(${json}, ${path})`,
   JSON_QUERY_ARRAY: jsonList,
   JSON_REMOVE: withoutKey,
+  // DuckDB's SHA256 gives hexadecimal text already.
+  TO_HEX: (digest = '') => digest,
   DATE: (time, zone = "'UTC'") => `CAST(timezone(${zone}, timezone('UTC', ${time})) AS DATE)`,
   DATE_TRUNC: (date, unit) => `CAST(date_trunc('${unit}', ${date}) AS DATE)`,
   DATE_DIFF: (later, earlier, unit) => `date_diff('${unit}', ${earlier}, ${later})`,

@@ -10,6 +10,8 @@ export interface BigQuerySettings {
   /** Which of two rows with one `insertId` survives. */
   dedupe: 'first' | 'last' | 'both';
   dedupeWindowMs: number;
+  /** How long after rows were streamed an `UPDATE` or a `DELETE` that reaches them is refused. */
+  streamingBufferMs: number;
   canInsert: boolean;
   /** Whether the account has roles/bigquery.jobUser, which queries and loads need. */
   canRunJobs: boolean;
@@ -33,6 +35,7 @@ export type BigQueryOptions = Partial<BigQuerySettings>;
 export const defaultSettings: BigQuerySettings = {
   dedupe: 'first',
   dedupeWindowMs: 60_000,
+  streamingBufferMs: 0,
   canInsert: true,
   canRunJobs: true,
   alterViewTakesMany: true,

@@ -7,10 +7,12 @@ import type { LoadJobs } from './load-jobs.js';
 import { type BigQuerySettings, projectId } from './options.js';
 import { Queries } from './queries.js';
 import { readBody, uncompress } from './request-body.js';
-import { tableResource } from './table.js';
+import { wireRow } from './results.js';
+import { quote, type Table, tableResource } from './table.js';
 import type { Warehouse } from './warehouse.js';
 
 const permissionsSchema = z.object({ permissions: z.array(z.string()) });
+const patchSchema = z.object({ labels: z.record(z.string(), z.string()) });
 
 export function createService(
   warehouse: Warehouse,
@@ -26,6 +28,15 @@ export function createService(
     );
     // Google's APIs leave an empty list out.
     return permissions.length > 0 ? { permissions } : {};
+  }
+
+  /** `tabledata.list` */
+  async function listRows({ name }: Table, start: number): Promise<object> {
+    const result = await warehouse.run(`SELECT * FROM ${quote(name)} ORDER BY rowid`);
+    const total = result.currentRowCount;
+    const length = Math.min(settings.queryPageRows, total - start);
+    const rows = Array.from({ length }, (_, offset) => wireRow(result, start + offset, false));
+    return { totalRows: String(total), rows, ...(start + length < total && { pageToken: String(start + length) }) };
   }
 
   async function route(request: LoggedRequest, sent: Buffer): Promise<object> {
@@ -57,6 +68,11 @@ export function createService(
     if (datasetId && tableId) {
       const table = warehouse.table(`${datasetId}.${tableId}`);
       if (method === 'GET' && !action) return { ...tableResource(table), location: settings.location };
+      if (method === 'PATCH' && !action) {
+        table.labels = { ...table.labels, ...readBody(body, patchSchema).labels };
+        return tableResource(table);
+      }
+      if (method === 'GET' && action === '/data') return listRows(table, Number(query.pageToken ?? 0));
       if (method === 'POST' && action === '/insertAll') return streaming.insertAll(table, body);
       if (method === 'POST' && action === ':testIamPermissions') return testPermissions(body);
     }

@@ -2,6 +2,7 @@ import type { DuckDBResultReader } from '@duckdb/node-api';
 import { invalidQuery } from './api-error.js';
 import { runDdl } from './ddl.js';
 import { match, parseScript } from './sql-text.js';
+import { localName } from './table.js';
 import { type Parameter, translateQuery } from './translate-query.js';
 import type { Warehouse } from './warehouse.js';
 
@@ -22,6 +23,24 @@ export async function runScript(
     return warehouse.run(prefix + sql, values);
   }
 
+  async function change(text: string): Promise<void> {
+    const { verb = '', path = '' } = match(/(?<verb>UPDATE|\w+ \w+) (?<path>[^\s(]+).*/, text) ?? {};
+    const table = warehouse.tables.get(localName(path, 'Table'));
+    const { where } = match(/(?:UPDATE|DELETE FROM) .+ WHERE (?<where>.+)/, text) ?? {};
+    const buffered =
+      table?.streamed?.filter(([atMs]) => Date.now() - atMs < warehouse.settings.streamingBufferMs) ?? [];
+    if (where && buffered.length > 0) {
+      const rows = buffered.map(([, first, last]) => `rowid BETWEEN ${first} AND ${last}`).join(' OR ');
+      if ((await evaluate(`SELECT 1 FROM ${path} WHERE (${where}) AND (${rows})`)).currentRowCount > 0) {
+        const problem = 'would affect rows in the streaming buffer, which is not supported';
+        throw invalidQuery(`UPDATE or DELETE statement over table ${table?.name} ${problem}`);
+      }
+    }
+    const changed = Number((await evaluate(text)).value(0, 0));
+    const added = /^INSERT/i.test(verb) ? changed : /^DELETE/i.test(verb) ? -changed : 0;
+    if (table) table.loadedRowCount = Math.max(0, (table.loadedRowCount ?? 0) + added);
+  }
+
   async function run(text: string): Promise<DuckDBResultReader | undefined> {
     if (match(/(?:SELECT|WITH)\b.*/, text)) return evaluate(text);
     const declaration = match(/DECLARE (?<name>\w+) \S+/, text);
@@ -37,7 +56,7 @@ export async function runScript(
       await evaluate(text);
       temporaryTables.push(temporary.name);
     } else if (match(/(?:MERGE INTO|INSERT INTO|UPDATE|DELETE FROM) .+/, text)) {
-      await evaluate(text);
+      await change(text);
     } else {
       await runDdl(warehouse, text);
     }

@@ -36,6 +36,9 @@ export interface Table {
   streamedRowCount: number;
   createdMs?: number;
   loadedRowCount?: number;
+  labels?: Record<string, string>;
+  /** For each streamed request, when it came and the numbers of its first and last row. */
+  streamed?: [atMs: number, first: number, last: number][];
 }
 
 /** Column names are not case-sensitive. */
@@ -76,6 +79,7 @@ export function tableResource(table: Table): object {
         ...(digits && { precision: String(digits.precision), scale: String(digits.scale) }),
       })),
     },
+    labels: table.labels,
     creationTime: table.createdMs?.toString(),
     // Streamed rows are not counted until they leave the buffer.
     numRows: String(table.loadedRowCount ?? 0),

@@ -44,7 +44,7 @@ export function createRoot(shop: Shop, searches: SearchReport[]): Fields {
   function search(collection: Collection, given: Arguments, { fieldName, path }: GraphQLResolveInfo): Filter {
     requireScope(shop, scopeOf(collection), fieldName);
     const filter = shop.permitted(collection);
-    const narrow = { Product: narrowByStatus, Order: narrowByTerms, Customer: undefined }[collection.kind];
+    const narrow = { Product: narrowByStatus, Order: narrowByTerms, Customer: narrowByTerms }[collection.kind];
     const query = narrow ? narrow(collection, filter, given.query ?? '') : given.query;
     if (!query) return filter;
     const creationField = fieldName === 'customers' ? 'customer_date' : 'created_at';

@@ -16,6 +16,8 @@ const tests: Partial<Record<string, Test>> = {
   fulfillment_status: (order, value) => order.fulfillment_status === fulfillment[value],
   status: ({ closed_at: closed, cancelled_at: cancelled }, value) =>
     Boolean({ open: !closed && !cancelled, closed, cancelled, not_closed: !closed }[value]),
+  email: ({ email }, value) => String(email).toLowerCase() === value.toLowerCase(),
+  customer_id: ({ customer }, value) => String((customer as Fields | null)?.id) === value,
   test: (order, value) => String(order.test) === value,
   tag: ({ tags }, value) =>
     String(tags)

@@ -10,6 +10,7 @@ import { loadSlice } from './bulk/load.js';
 import { check } from './check.js';
 import { begin, commit, fillGap, joinHistory, open, peekCursor, recordFailure } from './cursor/updates.js';
 import { confirmDeletions, listDeletions } from './deletions/tombstones.js';
+import { awaitWrites, eraseTable, listWrites, planErasure } from './erasure/steps.js';
 import { fetchPage } from './fetch-page.js';
 import { insertChunk } from './insert-chunk.js';
 import { checkLive, joinLive } from './live/checks.js';
@@ -31,6 +32,7 @@ const ACTIVITIES = {
   ...{ surveyTable, queryIdRange, listIds, queryUncovered, compareRows, compareDailySales },
   ...{ checkLive, joinLive },
   ...{ startExport, watchExport, loadSlice, cancelExports },
+  ...{ listWrites, awaitWrites, planErasure, eraseTable },
   alert,
 };
 

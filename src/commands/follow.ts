@@ -116,14 +116,14 @@ export async function runWorkflow<Report>(
   client: Client,
   config: Config,
   stream: Stream,
-  kind: 'sync' | 'backfill' | 'verify',
+  kind: 'sync' | 'backfill' | 'verify' | 'erase',
   input: object,
 ): Promise<Finished<Report>> {
   const workflowId = `${stream.id(kind)}-${iso(floorToSecond(Date.now()))}-${randomBytes(3).toString('hex')}`;
   const handle = await client.workflow.start(`${kind}Workflow`, {
     workflowId,
     args: [{ ...input, ...shopInputOf(config) }],
-    ...runOptionsOf(config),
+    ...runOptionsOf(config, `${kind}Workflow`),
   });
   await expectPickUp(handle, handle.firstExecutionRunId, config);
   const watching = new AbortController();

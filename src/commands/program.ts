@@ -80,6 +80,7 @@ function createProgram(surroundings: Surroundings | undefined, finish: (outcome?
     (await import('./sandbox.js')).sandbox(options),
   )
     .option('--query <sql>', "query a running sandbox's tables, in BigQuery's SQL")
+    .option('--streaming-buffer <age>', 'refuse, as BigQuery does, to change rows streamed in this time, such as 2m')
     .option('--json', 'with --query, print one JSON object and nothing else');
   command('setup', 'create or upgrade the dataset, tables and views, after showing the statements', async (options) =>
     (await import('./setup.js')).setup(options),
@@ -141,6 +142,14 @@ function createProgram(surroundings: Surroundings | undefined, finish: (outcome?
     .option('--created', 'take the range by time of creation, not of update')
     .option('--repair', 'deliver what is missing or stale, and mark what is deleted')
     .option('--allow-mass-deletion', 'let --repair mark a share as deleted that is too large to believe');
+  command('erase', 'erase a person from every table, and keep them out', async (options) =>
+    (await import('./shops.js')).forEachShop(options, (await import('./erase.js')).erase, 1),
+  )
+    .option('--email <address>', 'the person with this email')
+    .option('--customer <id>', 'the customer with this id')
+    .option('--whole-shop', "delete a retired shop's rows instead")
+    .option('--yes', 'do not ask; required without a terminal')
+    .option('--json', 'print one JSON object and nothing else');
   oneShopCommand(
     'skip [ids...]',
     'stop trying orders that fail every run',

@@ -4,12 +4,13 @@ import { BigQueryClient } from '../bigquery/client.js';
 import { runQuery } from '../bigquery/run-query.js';
 import { type Environment, readEnvironment, readSettingsFile } from '../config/environment.js';
 import { loadConfig } from '../config/index.js';
+import { parseAge } from '../config/times.js';
 import { messageOf, SyncError } from '../core/errors.js';
 import { OBJECT_NAMES } from '../core/job.js';
 import { isLoopback } from '../core/network.js';
 import { excerpt } from '../core/redact.js';
 import { shellWord } from '../core/message.js';
-import { type CommonOptions, configOf } from './options.js';
+import { type CommonOptions, configOf, readFlag } from './options.js';
 import type { Outcome } from './output.js';
 import { planSetup } from './setup-plan.js';
 import { carryOut } from './setup.js';
@@ -54,7 +55,7 @@ function greeting(path: string, settings: Environment, database: string): string
   ].join('\n');
 }
 
-async function run(path: string): Promise<undefined> {
+async function run(path: string, streamingBufferMs: number): Promise<undefined> {
   expectFree(path);
   const stopped = untilStopped();
   const [{ startSandbox }, { keepTrading }, { DATABASE, startLocalServer }, { installRuntime }] = await Promise.all([
@@ -64,7 +65,7 @@ async function run(path: string): Promise<undefined> {
     import('../monitoring/runtime.js'),
   ]);
   installRuntime({ logLevel: 'error' });
-  const emulators = await startSandbox({ shopify: { plan: 'plus' } });
+  const emulators = await startSandbox({ shopify: { plan: 'plus' }, bigquery: { streamingBufferMs } });
   const stops: (() => unknown)[] = [emulators.stop];
   try {
     // A server of its own, so that no cursor outlives the rows that it stands for.
@@ -100,7 +101,10 @@ async function query(sql: string, options: CommonOptions & { config: string }): 
   return { exitCode: 0, json: { rows }, lines: [rows.length > 0 ? table.toString() : 'No rows.'] };
 }
 
-export function sandbox(options: CommonOptions & { query?: string }): Promise<Outcome | undefined> {
-  const { config = 'sandbox.env' } = options;
-  return options.query === undefined ? run(config) : query(options.query, { ...options, config });
+export function sandbox(
+  options: CommonOptions & { query?: string; streamingBuffer?: string },
+): Promise<Outcome | undefined> {
+  const { config = 'sandbox.env', streamingBuffer } = options;
+  const bufferMs = streamingBuffer === undefined ? 0 : readFlag('--streaming-buffer', streamingBuffer, parseAge);
+  return options.query === undefined ? run(config, bufferMs) : query(options.query, { ...options, config });
 }

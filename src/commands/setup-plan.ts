@@ -112,6 +112,9 @@ async function planDataset(configs: [Config, ...Config[]], wanted?: string): Pro
       }
     }
   }
+  const erasures = { ...name, table: 'erasures' };
+  if (!(await look(erasures)))
+    add({ name: erasures, doing: `create the table ${fullName(erasures)}`, sql: readSql('erasures', name) });
   return plan;
 }
 

@@ -30,7 +30,7 @@ function readLocation(text?: string): string | undefined {
 }
 
 /** Ctrl-C and the end of input count as no. */
-async function agrees(question: string): Promise<boolean> {
+export async function agrees(question: string): Promise<boolean> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   const closed = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
   const answer = await Promise.race([terminal.question(`${question} [y/N] `).catch(() => ''), closed]);

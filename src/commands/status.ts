@@ -13,6 +13,7 @@ import { hasWorker, noWorkerError } from '../temporal/workers.js';
 import type { Skip } from '../core/cursor/state.js';
 import type { RunRecord } from '../core/history/runs.js';
 import { render, renderAll } from '../core/message.js';
+import { openErasures } from './erasure/status.js';
 import { describeLive } from './status-live.js';
 import { type CommonOptions, configOf, readFlag, streamsOf } from './options.js';
 import { describeDuration, indent, noticesOf, type Outcome, paint } from './output.js';
@@ -106,6 +107,7 @@ export function status(options: CommonOptions & { maxAge?: string }): Promise<Ou
   return withClient(config, async (client) => {
     const worker = await hasWorker(client, config);
     const streams = await Promise.all(chosen.map((stream) => statusOf(client, config, stream)));
+    const erasures = await openErasures(client, config);
     if (!worker) for (const { warnings } of streams) warnings.push(render(noWorkerError(config).parts, config));
     // The last success counts, not the cursor, which stands still in a quiet shop.
     const stale = streams.filter(
@@ -113,8 +115,13 @@ export function status(options: CommonOptions & { maxAge?: string }): Promise<Ou
     );
     return {
       exitCode: stale.length > 0 ? 1 : 0,
-      json: { worker, streams: streams.map((stream) => ({ ...stream, stale: stale.includes(stream) })) },
-      lines: streams.flatMap(describe),
+      json: { worker, erasures, streams: streams.map((stream) => ({ ...stream, stale: stale.includes(stream) })) },
+      lines: [
+        ...streams.flatMap(describe),
+        ...erasures.map(
+          ({ startedAt, state }) => `${paint('yellow', 'Erasure')} of ${startedAt} is not finished. ${state}`,
+        ),
+      ],
       problems: stale.map(
         ({ object }) => `No sync of ${object} has succeeded in the last ${describeDuration(maxAgeMs ?? 0)}.`,
       ),

@@ -15,7 +15,7 @@ export interface Stream {
   filter?: Filter;
   taskQueue: string;
   /** The id of its cursor or of a schedule, and the start of the ids of its runs. */
-  id: (kind: 'cursor' | 'live' | 'sync' | 'audit' | 'backfill' | 'verify') => string;
+  id: (kind: 'cursor' | 'live' | 'sync' | 'audit' | 'backfill' | 'verify' | 'erase') => string;
 }
 
 function keyOf(config: Config, { project, dataset, table }: TableName): string {

@@ -96,7 +96,10 @@ export async function currentRuns(client: Client, runs: RunRecord[]): Promise<Ru
 }
 
 /** What a running run is retrying just now. */
-export async function lastFaultOf(client: Client, { workflowId, status }: RunRecord): Promise<string | null> {
+export async function lastFaultOf(
+  client: Client,
+  { workflowId, status }: Pick<RunRecord, 'workflowId' | 'status'>,
+): Promise<string | null> {
   if (status !== 'running') return null;
   const { raw } = await client.workflow.getHandle(workflowId).describe();
   const step = raw.pendingActivities?.find(({ lastFailure }) => lastFailure?.message);

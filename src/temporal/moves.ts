@@ -83,7 +83,7 @@ export async function restartHere(
   if (run?.status.name !== 'RUNNING' || run.taskQueue === taskQueueOf(config)) return [];
   const input = await remainderOf(client, run);
   await client.workflow.start(run.type, {
-    ...runOptionsOf(config),
+    ...runOptionsOf(config, run.type),
     workflowId,
     workflowIdConflictPolicy: 'TERMINATE_EXISTING',
     args: [{ ...input, ...shop }],

@@ -2,15 +2,21 @@ import type { Config } from '../config/index.js';
 import { shopInputOf, type Stream, taskQueueOf } from '../config/streams.js';
 import type { SyncInput } from '../core/job.js';
 
-/** The timeout is for one execution. Long work continues as new every few dozen pages, so only a stuck run meets it. */
-export function runOptionsOf(config: Config): {
+/**
+ * The timeout is for one execution. Long work continues as new every few dozen pages, so only a stuck run meets it.
+ * An erasure has none, since it waits for as long as it must.
+ */
+export function runOptionsOf(
+  config: Config,
+  type?: string,
+): {
   taskQueue: string;
   workflowRunTimeout: number;
   workflowTaskTimeout: number;
 } {
   return {
     taskQueue: taskQueueOf(config),
-    workflowRunTimeout: Math.max(2 * 3_600_000, 3 * config.retryForMs),
+    workflowRunTimeout: type === 'eraseWorkflow' ? 0 : Math.max(2 * 3_600_000, 3 * config.retryForMs),
     workflowTaskTimeout: 20_000,
   };
 }

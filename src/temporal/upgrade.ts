@@ -2,7 +2,7 @@
 // a task queue of its own, and the worker takes over whatever is still on an earlier one:
 //
 //   a schedule                      is pointed at the new queue;
-//   a sync, backfill or verify      is ended and started again, a backfill from its progress;
+//   a run, such as a sync           is ended and started again, a backfill from its progress;
 //   the live workflow               is ended with its batch, and its waiting webhooks go to a new one;
 //   the cursor                      stays until it is next updated, and is then migrated (see `cursor-handle.ts`).
 import type { Client, WorkflowExecutionInfo } from '@temporalio/client';
@@ -14,7 +14,7 @@ import { LiveHandle } from './live-handle.js';
 import { restartHere, restartScheduledRuns } from './moves.js';
 import { describeSchedule } from './schedules.js';
 
-const RESTARTED_TYPES = ['syncWorkflow', 'backfillWorkflow', 'verifyWorkflow'];
+const RESTARTED_TYPES = ['syncWorkflow', 'backfillWorkflow', 'verifyWorkflow', 'eraseWorkflow'];
 
 async function takeOverSchedule(client: Client, config: Config, scheduleId: string): Promise<string[]> {
   const schedule = await describeSchedule(client, scheduleId);

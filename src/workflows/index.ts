@@ -1,6 +1,7 @@
 // The names of these exports are workflow types, which schedules and histories store.
 export { backfillWorkflow } from './backfill.js';
 export { cursorWorkflow } from './cursor.js';
+export { eraseWorkflow } from './erase.js';
 export { liveWorkflow } from './live.js';
 export { liveBatchWorkflow } from './live-batch.js';
 export { syncWorkflow } from './sync.js';

@@ -12,6 +12,7 @@ import { createMapper, mapPage, type Origin } from '../../objects/model/rows.js'
 import { readExport } from '../../shopify/export-file.js';
 import { BrokenExport } from '../../shopify/export-lines.js';
 import type { Operation } from '../../shopify/exporter.js';
+import { withoutErased } from '../erasure/obey.js';
 import { readPage } from '../paging/read.js';
 import { exporterOf, exportSelection, faultOf, type StartedRequest } from './exports.js';
 import { type Context, throughGraphql } from '../runtime/context.js';
@@ -119,7 +120,8 @@ export async function loadSlice(
   const notes = { warnings: [] };
   const columns = Object.entries(columnTypes(definition)).filter(([column]) => job.columns.includes(column));
   try {
-    const file = await packLoadFile(rowsOf(context, request, operation, figures, notes), lineEncoder(columns));
+    const rows = withoutErased(context, rowsOf(context, request, operation, figures, notes));
+    const file = await packLoadFile(rows, lineEncoder(columns));
     if (file.rows === 0) return { ...figures, ...notes };
     showStage(`BigQuery is loading ${file.rows} rows`);
     const loaded = await load.run(file, { ...figures, rows: file.rows });

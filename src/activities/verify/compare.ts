@@ -9,6 +9,7 @@ import type { MappedRecord } from '../../objects/model/rows.js';
 import { judge, uncomparedWarnings } from '../../objects/verify/verdict.js';
 import { malformedError } from '../../shopify/errors.js';
 import { confirmAbsent } from '../deletions/confirm.js';
+import { eraserOf } from '../erasure/obey.js';
 import { fetchPage } from '../fetch-page.js';
 import { packRows, unpackPage } from '../map.js';
 import type { Context } from '../runtime/context.js';
@@ -40,12 +41,20 @@ function addRowAmount(tally: Tally, side: 'shopify' | 'bigquery', row: Row | und
   if (typeof amount === 'string') addAmount(tally, String(row?.currency ?? 'unknown'), side, amount);
 }
 
-function compareShown(context: Context, rules: Rules, page: Page, stored: Stored): Pick<Compared, 'tally' | 'chunks'> {
+async function compareShown(
+  context: Context,
+  rules: Rules,
+  page: Page,
+  stored: Stored,
+): Promise<Pick<Compared, 'tally' | 'chunks'>> {
   const { definition, visibility } = context;
   const comparison = { ...rules, definition, visibility, withheld: page.withheld ?? [] };
   const tally = emptyTally();
   const repairs: MappedRecord[] = [];
-  for (const record of unpackPage(context, page, [])) {
+  const records = unpackPage(context, page, []);
+  const erased = await (await eraserOf(context))?.(records.map(({ row }) => row));
+  for (const [index, record] of records.entries()) {
+    record.row = erased?.[index] ?? record.row;
     const verdict = judge(record, stored.get(record.id) ?? [], comparison);
     if (verdict.finding === 'unwanted') continue;
     if (verdict.finding === 'newer') {
@@ -107,7 +116,7 @@ export async function compareRows(context: Context, request: CompareRequest): Pr
   const [tallies, shownIds, absent, warnings]: [Tally[], string[], string[], Message[]] = [[], [], [], []];
   let chunks: Chunk[] = [];
   for await (const page of pagesById(ids, (fetched) => fetchPage(context, fetched))) {
-    const shown = compareShown(context, rules, page, stored);
+    const shown = await compareShown(context, rules, page, stored);
     const newest = page.ids.flatMap((id) => stored.get(id)?.slice(0, 1) ?? []);
     tallies.push(shown.tally);
     shownIds.push(...page.ids);

@@ -1,0 +1,38 @@
+import type { Client } from '@temporalio/client';
+import type { BigQueryClient } from '../../bigquery/client.js';
+import type { StoredTable } from '../../bigquery/erasure/stored.js';
+import { findExisting } from '../../bigquery/setup.js';
+import { checkTable } from '../../bigquery/table.js';
+import type { Config } from '../../config/index.js';
+import { streamOf } from '../../config/streams.js';
+import { SyncError } from '../../core/errors.js';
+import { OBJECT_NAMES } from '../../core/job.js';
+import { command } from '../../core/message.js';
+import { describeSchedule } from '../../temporal/schedules.js';
+
+/** Every raw and current table that exists, whether or not its object is still synced. A raw one comes first. */
+export async function storedTables(
+  bigquery: BigQueryClient,
+  config: Config,
+  signal?: AbortSignal,
+): Promise<StoredTable[]> {
+  const found: StoredTable[] = [];
+  for (const { object, definition, table: raw } of OBJECT_NAMES.map((name) => streamOf(config, name))) {
+    for (const table of [raw, { ...raw, table: `${object}_current` }]) {
+      // A table that the sync writes to must be there, or a wrong setting would end in "nothing found".
+      const isOptional = table !== raw || !config.objects.includes(object);
+      if (isOptional && (await findExisting(bigquery, table))?.type !== 'TABLE') continue;
+      const { columns } = await checkTable(bigquery, table, definition, signal);
+      found.push({ bigquery, table, shop: config.shopify.shop, signal, definition, columns });
+    }
+  }
+  return found;
+}
+
+export async function expectRetired(client: Client, config: Config): Promise<void> {
+  for (const object of OBJECT_NAMES) {
+    if (!(await describeSchedule(client, streamOf(config, object).id('sync')))) continue;
+    const remedy = command('schedule', '--remove', ...(config.objects.includes(object) ? [] : ['--object', object]));
+    throw new SyncError('Usage', [`The shop's ${object} are still scheduled, and would come back. First run `, remedy]);
+  }
+}
