@@ -49,6 +49,20 @@ function readPerson({ email, customer, wholeShop, member }: EraseOptions): Perso
   throw new SyncError('Usage', "--customer: Give the number that ends the customer's address in the Shopify admin.");
 }
 
+export async function recordPerson(
+  config: Config,
+  tables: StoredTable[],
+  person: Person,
+  keys: string[],
+): Promise<void> {
+  const place = tables[0] as StoredTable;
+  await awaitQuery(place.bigquery, { query: readSql('erasures', config.table) });
+  await addErasures(place, keys);
+  for (const stored of tables) await labelAsErased(stored);
+  // An order may have been placed and synced while the question was open.
+  await addErasures(place, (await findPerson(config, tables, person)).keys);
+}
+
 async function planPerson(config: Config, tables: StoredTable[], person: Person): Promise<Plan> {
   // This fails if the record is lost, which a new one must not hide.
   for (const stored of tables) await readErasures(stored);
@@ -59,14 +73,7 @@ async function planPerson(config: Config, tables: StoredTable[], person: Person)
     keys.length === 1
       ? `Nothing matches this ${person.email ? 'address' : 'customer'}. It is kept out of later writes all the same.`
       : `Found:\n  Customers  ${listIds(customers) || 'none'}\n  Emails     ${emails}\n  Orders     ${listIds(orders) || 'none'}`;
-  async function record(): Promise<void> {
-    const place = tables[0] as StoredTable;
-    await awaitQuery(place.bigquery, { query: readSql('erasures', config.table) });
-    await addErasures(place, keys);
-    for (const stored of tables) await labelAsErased(stored);
-    // An order may have been placed and synced while the question was open.
-    await addErasures(place, (await findPerson(config, tables, person)).keys);
-  }
+  const record = (): Promise<void> => recordPerson(config, tables, person, keys);
   return { summary, found: { customers, emails, orders }, warnings, record };
 }
 

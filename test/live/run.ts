@@ -6,6 +6,7 @@ import { BIGQUERY_CHECKS } from './bigquery-checks.js';
 import { LEDGER_CHECKS, WAREHOUSE_CHECKS } from './books-checks.js';
 import { EXPORT_CHECKS, LOAD_CHECKS, runExport } from './bulk-checks.js';
 import { runChecks } from './check.js';
+import { ERASURE_SEARCH_CHECKS, ERASURE_TABLE_CHECKS } from './erasure-checks.js';
 import { FILTER_CHECKS } from './filter-checks.js';
 import { GRAPHQL_CHECKS } from './graphql-checks.js';
 import { REST_CHECKS } from './rest-checks.js';
@@ -43,7 +44,7 @@ async function main() {
 
   console.log(`Reading ${config.shopify.shop} with API version ${config.shopify.apiVersion}.\n`);
   const findings = await runChecks(
-    [...REST_CHECKS, ...EVENT_CHECKS, ...LEDGER_CHECKS, ...FILTER_CHECKS, ...GRAPHQL_CHECKS],
+    [...REST_CHECKS, ...EVENT_CHECKS, ...LEDGER_CHECKS, ...FILTER_CHECKS, ...ERASURE_SEARCH_CHECKS, ...GRAPHQL_CHECKS],
     Promise.resolve(openShop(config.shopify)),
   );
 
@@ -59,7 +60,10 @@ async function main() {
   console.log(`\nCreating ${table.name}, which may take minutes. If you interrupt this, drop it yourself.\n`);
   const ready = table.create().then(() => table);
   findings.push(
-    ...(await runChecks([...BIGQUERY_CHECKS, ...WAREHOUSE_CHECKS, ...(withBulk ? LOAD_CHECKS : [])], ready)),
+    ...(await runChecks(
+      [...BIGQUERY_CHECKS, ...WAREHOUSE_CHECKS, ...ERASURE_TABLE_CHECKS, ...(withBulk ? LOAD_CHECKS : [])],
+      ready,
+    )),
   );
 
   const count = (verdict: string) => findings.filter((finding) => finding.verdict === verdict).length;

@@ -12,6 +12,7 @@ import { loadConfig } from '../../src/config/index.js';
 import { BIGQUERY_CHECKS } from '../live/bigquery-checks.js';
 import { LEDGER_CHECKS, WAREHOUSE_CHECKS } from '../live/books-checks.js';
 import type { Check } from '../live/check.js';
+import { ERASURE_SEARCH_CHECKS, ERASURE_TABLE_CHECKS } from '../live/erasure-checks.js';
 import { FILTER_CHECKS } from '../live/filter-checks.js';
 import { GRAPHQL_CHECKS } from '../live/graphql-checks.js';
 import { REST_CHECKS } from '../live/rest-checks.js';
@@ -67,6 +68,8 @@ describe('the live checks', () => {
       LEDGER_CHECKS.length +
       WAREHOUSE_CHECKS.length +
       FILTER_CHECKS.length +
+      ERASURE_SEARCH_CHECKS.length +
+      ERASURE_TABLE_CHECKS.length +
       SHOP_CHECKS.length +
       MESSAGE_CHECKS.length +
       BIGQUERY_CHECKS.length;

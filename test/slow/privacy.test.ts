@@ -71,6 +71,19 @@ describe('Privacy', () => {
     assert.ok(histories.includes(EMAIL), 'the search does not reach into packed pages');
   });
 
+  it("keeps a customer's name, phone and street out of histories, through REST", async () => {
+    const rig = await startRig({ settings: { SHOPIFY_API: 'rest' } });
+    const address = { address1: '12 Mill Lane', country_code: 'GB' };
+    const customer = { id: '7', email: EMAIL, last_name: 'Lovelace', phone: '+4420794', default_address: address };
+    rig.orders.create({ email: '', customer, shipping_address: address });
+    const { json } = await rig.cli('sync', '--json');
+    const histories = await unpackedHistories(rig, [json.streams[0].workflowId]);
+    assert.ok(histories.includes(EMAIL));
+    assert.doesNotMatch(histories, /Lovelace|Mill Lane|\+4420794/);
+    const [row] = await rig.bigquery.rows();
+    assert.deepEqual([row!.customer_email, row!.customer_id, row!.shipping_country], [EMAIL, '7', 'GB']);
+  });
+
   it('with SYNC_ENCRYPTION_KEY hides orders in histories, and leaves counts, cursors and failures readable', async () => {
     const { histories, rows } = await tracesOf({ SYNC_ENCRYPTION_KEY: newKey() });
     assert.ok(!histories.includes(EMAIL) && !histories.includes(NOTE));
