@@ -75,7 +75,7 @@ describe('setup', () => {
 
   it('leaves alone a view that someone edited, and one over another table', async () => {
     const edited = readSql('orders_latest', NAMES).replace('WHERE deleted_at IS NULL', '$& AND NOT is_test');
-    const { env, setup } = await startWarehouse(readSql('orders_raw', NAMES) + edited);
+    const { env, setup } = await startWarehouse(readSql('orders_raw', NAMES) + readSql('erasures', NAMES) + edited);
     const { json } = await setup('--yes');
     assert.deepEqual(json.statements, []);
     assert.match(json.warnings[0], /orders_latest is not our view/);
@@ -85,7 +85,7 @@ describe('setup', () => {
     const shared = await cli('setup', '--yes', '--location', 'EU', '--json');
     assert.deepEqual(
       shared.json.done.map((doing: string) => /eu\.(\w+)/.exec(doing)?.[1]),
-      [undefined, 'orders_raw', ...viewsOf('orders'), 'mine'],
+      [undefined, 'orders_raw', ...viewsOf('orders'), 'mine', 'erasures'],
     );
     const alone = await cli('setup', '--yes', '--shop', 'c', '--json');
     assert.deepEqual([alone.json.statements, alone.json.warnings], [[], shared.json.warnings]);
