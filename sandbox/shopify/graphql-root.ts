@@ -45,7 +45,7 @@ export function createRoot(shop: Shop, searches: SearchReport[]): Fields {
     requireScope(shop, scopeOf(collection), fieldName);
     const filter = shop.permitted(collection);
     const narrow = { Product: narrowByStatus, Order: narrowByTerms, Customer: narrowByTerms }[collection.kind];
-    const query = narrow ? narrow(collection, filter, given.query ?? '') : given.query;
+    const query = narrow(collection, filter, given.query ?? '');
     if (!query) return filter;
     const creationField = fieldName === 'customers' ? 'customer_date' : 'created_at';
     const warnings = applySearch(filter, query, creationField, shop.settings.timeZone);

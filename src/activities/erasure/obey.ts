@@ -39,10 +39,12 @@ export async function eraserOf(context: Context): Promise<Eraser | undefined> {
 }
 
 /** The same for rows that come one by one, as from an export. */
-export async function* withoutErased(context: Context, rows: AsyncIterable<Row>): AsyncGenerator<Row> {
+export async function* withoutErased(context: Context, rows: AsyncIterable<Row>): AsyncGenerator<Row, void> {
   const erase = await eraserOf(context);
-  if (!erase) return yield* rows;
   const waiting: Row[] = [];
-  for await (const row of rows) if (waiting.push(row) === MAX_PAGE_SIZE) yield* await erase(waiting.splice(0));
-  yield* await erase(waiting);
+  for await (const row of rows) {
+    if (!erase) yield row;
+    else if (waiting.push(row) === MAX_PAGE_SIZE) yield* await erase(waiting.splice(0));
+  }
+  if (erase) yield* await erase(waiting);
 }
