@@ -16,8 +16,8 @@ export function isRejected({ errors }: InsertError): boolean {
   return errors.length === 0 || errors.some(({ reason }) => reason !== 'stopped');
 }
 
-/** A value follows a colon, or stands in quotes or brackets. */
-const VALUE_START = /(?<=: )|["`{[\\]|(?<!\p{L})'/u;
+/** A value stands in quotes or brackets, or follows a colon, as the name of a field does too. */
+const VALUE_START = /(?<=(?<![Ff]ield): )|["`{[\\]|(?<!\p{L})'/u;
 
 /**
  * BigQuery's words, up to where they may start to quote personal data: at a word of the row's personal values, and at
