@@ -104,7 +104,7 @@ export async function simulateErasure(stage: Stage, { seed, beside, when, plant 
     if (path !== 'live')
       return client.workflow.execute(`${workflow}Workflow`, { workflowId, taskQueue, args: [input] });
     const id = [...hers].at(-1)!;
-    await world.live.send([{ id }], { ...LIVE_PACE, gatherMs: 1 });
+    await world.live.send([{ id, version: 0 }], { ...LIVE_PACE, gatherMs: 1 });
     await until(async () => newestRows(await bigquery.rows()).has(id), 'the live batch');
   }
 
