@@ -9,8 +9,11 @@ import { jobOf } from './core/job.js';
 import { refreshGauges } from './monitoring/metrics.js';
 import { takeOverRuns, takeOverShop } from './temporal/upgrade.js';
 
-/** Does each chore at once, and then at intervals until the signal is aborted. A fault is logged, and stops nothing. */
-export function startChores(shops: Shop[], signal: AbortSignal): void {
+/**
+ * Does each chore at once, and then at intervals until the signal is aborted. A fault is logged, and stops nothing.
+ * It returns after its first try at the schedules, so that it cannot overwrite what the caller then makes of them.
+ */
+export async function startChores(shops: Shop[], signal: AbortSignal): Promise<void> {
   const { logger } = Runtime.instance();
   const pause = (ms: number): Promise<void> => sleep(ms, undefined, { signal, ref: false }).catch(() => undefined);
   /** Gives whether the chore succeeded. */
@@ -23,19 +26,25 @@ export function startChores(shops: Shop[], signal: AbortSignal): void {
     return !fault;
   }
 
-  /** It keeps looking for runs, ever less often, since a command of the earlier release may still start one. */
-  async function upgrade(): Promise<void> {
-    const takeOver = (work: Promise<string[]>): Promise<boolean> =>
-      attempt(
-        'take over the work of an earlier release',
-        work.then((done) => done.map((line) => logger.info(line))),
-      );
-    const left = new Set(shops);
+  const notTakenOver = new Set(shops);
+  function takeOver(work: Promise<string[]>): Promise<boolean> {
+    const logged = work.then((done) => {
+      for (const line of done) logger.info(line);
+    });
+    return attempt('take over the work of an earlier release', logged);
+  }
+
+  async function takeOverShops(): Promise<void> {
+    for (const shop of notTakenOver)
+      if (await takeOver(takeOverShop(shop.temporal, shop.config))) notTakenOver.delete(shop);
+  }
+
+  /** It keeps looking, ever less often, since a command of the earlier release may still start a run. */
+  async function watchEarlierQueues({ temporal, config }: Shop): Promise<void> {
     for (let pauseMs = SECOND_MS; !signal.aborted; pauseMs = Math.min(4 * pauseMs, 5 * MINUTE_MS)) {
-      for (const shop of left) if (await takeOver(takeOverShop(shop.temporal, shop.config))) left.delete(shop);
-      // All shops of a worker share its task queue.
-      if (shops[0]) await takeOver(takeOverRuns(shops[0].temporal, shops[0].config));
+      await takeOver(takeOverRuns(temporal, config));
       await pause(pauseMs);
+      await takeOverShops();
     }
   }
 
@@ -46,18 +55,25 @@ export function startChores(shops: Shop[], signal: AbortSignal): void {
       if (!shop) return;
       for (const object of shop.config.objects) {
         const context = contextOf(shop, jobOf({ object }, { background: true }), signal);
-        await attempt('look for runs that were terminated or timed out', closeEndedRuns(context));
+        await attempt(
+          'look for runs that were terminated or timed out',
+          closeEndedRuns(context, { mayRestoreCursor: false }),
+        );
       }
       await pause(Math.max(SECOND_MS, (15 * SECOND_MS) / watched.length));
     }
   }
 
   async function watchGauges({ metrics, temporal, config }: Shop): Promise<void> {
-    for (; !signal.aborted; await pause(10 * SECOND_MS))
+    while (!signal.aborted) {
       await attempt('read the cursor for metrics', refreshGauges(metrics, temporal, config));
+      await pause(10 * SECOND_MS);
+    }
   }
 
-  void upgrade();
   void watchEndedRuns(shops.filter(({ config }) => config.alertWebhook));
   for (const shop of shops) if (shop.config.metricsAddress) void watchGauges(shop);
+  await takeOverShops();
+  // All shops of a worker share its task queue.
+  for (const shop of shops.slice(0, 1)) void watchEarlierQueues(shop);
 }

@@ -61,13 +61,13 @@ export function withWorker<Result>(
       activities: createActivities(createRegistry(shops)),
     });
     const chores = new AbortController();
-    startChores(shops, chores.signal);
+    const started = startChores(shops, chores.signal);
     try {
       return await worker.runUntil(async () => {
         if (config.healthAddress) await serveHealth(config.healthAddress, worker, client);
-        if (!configs.some(({ live }) => live)) return work(client);
+        if (!configs.some(({ live }) => live)) return started.then(() => work(client));
         const { withWebhooks } = await import('./live/index.js');
-        return withWebhooks(shops, Runtime.instance().logger, () => work(client));
+        return withWebhooks(shops, Runtime.instance().logger, () => started.then(() => work(client)));
       });
     } finally {
       chores.abort();

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { readSql } from '../src/bigquery/sql-files.js';
 import { registerSchedules } from '../src/schedule.js';
 import { taskQueueOf } from '../src/config/streams.js';
+import { SYNC_REMOVED } from '../src/temporal/ended-runs.js';
 import { activitiesIn, historiesOf } from './support/histories.js';
 import { until } from './support/processes.js';
 import { failureOf, isInsert, isPage, type Rig, startRig } from './support/rig.js';
@@ -128,6 +129,17 @@ describe('The cursor', () => {
     const [{ cursor }, { previousCursor, inserted }] = await Promise.all([slow, second.result()]);
     assert.deepEqual([previousCursor, inserted], [cursor, 1]);
     assert.match(String((await rig.latest())[0]!.financial_status), /refunded/);
+  });
+
+  it('is not held by a run that a removal ended before it was itself cut off', async () => {
+    const rig = await startRig();
+    const ids = rig.seed(1);
+    rig.shopify.faults.add({ when: isPage, run: 'hang' });
+    const handle = await rig.start('sync');
+    await until(() => rig.shopify.requests.some(isPage), 'the first page');
+    await handle.terminate(SYNC_REMOVED);
+    await rig.sync();
+    assert.deepEqual(await rig.storedIds(), ids);
   });
 
   for (const end of ['terminate', 'cancel'] as const) {

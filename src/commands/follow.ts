@@ -92,6 +92,7 @@ async function watch(
       await sleep(POLL_MS, undefined, { signal });
       const { memo, raw, runId, historyLength } = await handle.describe();
       signal.throwIfAborted();
+      if (memo?.waited) sayOnce(`Another sync of ${object} is running. This one begins when that has ended.`);
       const { read = 0, total } = (memo?.progress ?? {}) as Partial<Progress>;
       // Several shops' bars would overwrite each other.
       if (total && !bar.isActive && !config.folder?.amongOthers) bar.start(total, read, { stage: '' });

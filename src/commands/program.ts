@@ -51,13 +51,13 @@ function createProgram(surroundings: Surroundings | undefined, finish: (outcome?
   }
 
   /** Runs for each shop of a folder, or for the one shop that the settings describe. */
-  function shopCommand<Options extends CommonOptions>(
+  function shopCommand(
     name: string,
     summary: string,
-    load: () => Promise<(options: Options) => Promise<Outcome>>,
+    load: () => Promise<(options: CommonOptions) => Promise<Outcome>>,
     concurrency?: number,
   ): Command {
-    const run = async (options: Options): Promise<Outcome> =>
+    const run = async (options: CommonOptions): Promise<Outcome> =>
       (await import('./shops.js')).forEachShop(options, await load(), concurrency);
     return reporting(command(name, summary, run));
   }

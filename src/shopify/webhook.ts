@@ -2,7 +2,7 @@ import { createHmac, timingSafeEqual } from 'node:crypto';
 import type { ChangeNotice, Topic } from '../core/live/notices.js';
 import { SECOND_MS } from '../core/instants.js';
 import { parseExactly, tryParse, valueAt } from '../core/json.js';
-import { fitsInt64, idText, localId } from '../objects/model/ids.js';
+import { idText, localId } from '../objects/model/ids.js';
 
 /** One delivery, by HTTPS or Pub/Sub. The signature covers the body alone, so none of the rest can be trusted. */
 export interface Webhook {
@@ -39,8 +39,7 @@ export function noticeOf({ body }: Webhook, { idPath, deletes }: Topic): ChangeN
   const content = tryParse(body.toString(), parseExactly);
   const given = valueAt(content, idPath.split('.'));
   const id = idText(typeof given === 'string' ? localId(given) : given);
-  // The table cannot hold a record with another id. The scheduled sync reports it.
-  if (id === undefined || !fitsInt64(id)) return null;
+  if (id === undefined) return null;
   if (deletes) return { id, deleted: true };
   // The time of a refund or of a payment says nothing certain of its order's.
   const updatedAt = idPath === 'id' ? valueAt(content, ['updated_at']) : undefined;

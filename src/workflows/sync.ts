@@ -10,7 +10,7 @@ import { syncDeletions } from './deletions/events.js';
 import { describeFetch, scanRange } from './paging/scan.js';
 import { explain, failureOf } from './steps/failure.js';
 import { step } from './steps/step.js';
-import { commit, openCursor, closeAsFailed } from './sync/cursor.js';
+import { closeAsFailed, commit, openCursor } from './sync/cursor.js';
 import { retryPending } from './sync/pending.js';
 
 /** Reads what changed since the cursor, delivers it, and only then moves the cursor. */

@@ -26,7 +26,10 @@ async function report(context: Context, event: AlertEvent, runs: RunRecord[], at
 }
 
 /** Tells the cursor of the runs that ended without saying so, alerts on them, and gives the cursor as it then stands. */
-export async function closeEndedRuns(context: Context): Promise<CursorState> {
+export async function closeEndedRuns(
+  context: Context,
+  { mayRestoreCursor }: { mayRestoreCursor: boolean },
+): Promise<CursorState> {
   const { config, temporal, cursor, id } = context;
   const state = await cursor.read();
   const { runs: known, reportedAudit } = state;
@@ -38,9 +41,9 @@ export async function closeEndedRuns(context: Context): Promise<CursorState> {
   ]);
   const unseen = scheduled.filter(({ workflowId }) => !known.some((run) => run.workflowId === workflowId));
   const runs = [...begun, ...unseen];
-  // An update would start anew the cursor that is being removed.
+  // An update would restore a cursor that is being removed. A sync must, or a removal that was cut off would block it.
   const isBeingRemoved = runs.some(({ failure }) => render(failure ?? '').includes(SYNC_REMOVED));
-  if (runs.length + audits.length === 0 || isBeingRemoved) return state;
+  if (runs.length + audits.length === 0 || (isBeingRemoved && !mayRestoreCursor)) return state;
   const news = await cursor.update('end', { runs, audits });
   await Promise.all([report(context, 'failed', news.runs), report(context, 'audit-failed', news.audits)]);
   return cursor.read();

@@ -43,7 +43,7 @@ export async function begin(
 ): Promise<{ overlapMs: number; live: boolean } | null> {
   const { config, cursor } = context;
   const { startedAt, start = config.start, overlapMs = config.overlapMs ?? DEFAULT_OVERLAP_MS } = request;
-  const { pinnedAt, holder } = await closeEndedRuns(context);
+  const { pinnedAt, holder } = await closeEndedRuns(context, { mayRestoreCursor: true });
   if (holder?.status === 'running' && holder.workflowId !== caller().workflowId) return null;
   const firstRunAt = earlier(pinnedAt ?? (await firstScheduledAt(context)), startedAt);
   const hasBegun = await cursor.update('begin', { ...caller(), firstRunAt, start });

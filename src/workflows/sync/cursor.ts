@@ -1,5 +1,5 @@
 // How a sync begins and ends: its dealings with the cursor.
-import { CancellationScope, continueAsNew, log, sleep, workflowInfo } from '@temporalio/workflow';
+import { CancellationScope, continueAsNew, log, sleep, upsertMemo, workflowInfo } from '@temporalio/workflow';
 import type { Opened } from '../../core/cursor/state.js';
 import { iso, SECOND_MS } from '../../core/instants.js';
 import type { Job, SyncInput } from '../../core/job.js';
@@ -24,6 +24,7 @@ async function waitForCursor(job: Job, input: SyncInput): Promise<{ overlapMs: n
   for (let waitMs = CURSOR_WAIT_MS.first; ; waitMs = Math.min(2 * waitMs, CURSOR_WAIT_MS.longest)) {
     const taken = await step(job, 'take the cursor').begin(request);
     if (taken) return taken;
+    if (waitMs === CURSOR_WAIT_MS.first) upsertMemo({ waited: true });
     await sleep(waitMs, { summary: 'wait for the other sync to end' });
     // The other may be a catch-up that takes longer than one execution is allowed.
     if (shouldContinueAsNew()) await continueAsNew(input);
