@@ -24,8 +24,13 @@ describe('A webhook', () => {
     assert.deepEqual(notice('orders/edited', '{"order_edit":{"id":1,"order_id":2}}'), { id: '2', version: 0 });
   });
 
+  it('passes on an id that the table cannot hold, so that it is named and Shopify does not drop the subscription', () => {
+    for (const id of ['9223372036854775808', '"01J9ZK7"'])
+      assert.equal(notice('orders/create', `{"id":${id}}`)?.id, id.replaceAll('"', ''));
+  });
+
   it('gives no notice without an id that Shopify could have issued', () => {
-    const ids = ['null', '0', '-1', '1.5', '1e30', '"1,2"', '[1]', '9223372036854775808'];
+    const ids = ['null', '-1', '1.5', '"1,2"', '"1 2"', '[1]'];
     for (const body of ['', '{', '[]', '{}', ...ids.map((id) => `{"id":${id}}`)])
       assert.equal(notice('orders/create', body), null, body);
   });
