@@ -17,6 +17,11 @@ import type { Stage } from './stage.js';
 import { startWorld, type World } from './world.js';
 
 const FROM = { at: '2020-01-01T00:00:00Z' };
+const IDENTITIES = [
+  ['ADA@example.com', '7'],
+  ['ada@work.example', '7'],
+  ['ada@example.com', null],
+];
 /** Each path's workflow, its input, and the step that writes. */
 const PATHS = {
   sync: ['sync', {}, 'insertChunk'],
@@ -61,11 +66,8 @@ export async function simulateErasure(stage: Stage, { seed, beside, when, plant 
 
   const properties = (value: string) => ({ line_items: lineItems(1, () => ({ properties: [{ name: 'To', value }] })) });
   function trade() {
-    const [email, id] = dice.pick([
-      ['ADA@example.com', '7'],
-      ['ada@work.example', '7'],
-      ['ada@example.com', null],
-    ]);
+    // Her first order is what ties her email to her customer id.
+    const [email, id] = hers.size === 0 ? IDENTITIES[0]! : dice.pick(IDENTITIES);
     // A repair leaves to the sync what changed after the cursor.
     const at = { at: shopify.now() - (runs === 0 ? 1000 : 60_000) };
     hers.add(shopify.orders.create({ email, customer: id && { id, email }, ...properties('Lovelace') }, at));
