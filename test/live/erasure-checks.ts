@@ -11,22 +11,20 @@ const DATA = z.object({ rows: z.array(z.unknown()).default([]) });
 
 export const ERASURE_SEARCH_CHECKS: Check<Shop>[] = [
   {
-    assumption: "A search by email, and one by customer_id, finds a person's order.",
+    assumption: "A search by customer_id finds a person's order, and so does one by email where emails are shown.",
     async run({ list, graphql }) {
       const { orders } = await list({ limit: 50, fields: 'id,email,customer' });
-      const order = orders.find(({ email, customer }) => email && customer);
-      if (!order) return unchecked('The shop needs an order with an email and a customer.');
-      const found = [];
-      for (const search of [
-        `email:${JSON.stringify(order.email)}`,
-        `customer_id:${String((order.customer as { id: unknown }).id)}`,
-      ]) {
+      const order = orders.find(({ email, customer }) => email && customer) ?? orders.find(({ customer }) => customer);
+      if (!order) return unchecked('The shop needs an order with a customer.');
+      async function finds(search: string) {
         const { data, warnings } = await graphql(
           `{ orders(first: 250, query: ${JSON.stringify(search)}) { nodes { id } } }`,
         );
-        found.push(warnings === 0 && JSON.stringify(data).includes(`/${String(order.id)}"`));
+        return warnings === 0 && JSON.stringify(data).includes(`/${String(order!.id)}"`);
       }
-      return judge(found.every(Boolean), `By email: ${found[0]}. By customer_id: ${found[1]}.`);
+      const byId = await finds(`customer_id:${String((order.customer as { id: unknown }).id)}`);
+      const byEmail = order.email ? await finds(`email:${JSON.stringify(order.email)}`) : 'no email is shown';
+      return judge(byId && byEmail !== false, `By customer_id: ${byId}. By email: ${byEmail}.`);
     },
   },
 ];

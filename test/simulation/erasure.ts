@@ -35,7 +35,8 @@ export const ERASURE_PATHS = Object.keys(PATHS) as Path[];
 
 /** Activities to which BigQuery shows neither the record nor the label. */
 function blind({ dependencies: shop }: World) {
-  const bigquery = Object.assign(Object.create(shop.bigquery), { find: async () => undefined });
+  const find: typeof shop.bigquery.find = async (request) => (request.body ? shop.bigquery.find(request) : undefined);
+  const bigquery = Object.assign(Object.create(shop.bigquery), { find });
   return createActivities(() => ({ ...shop, bigquery }));
 }
 

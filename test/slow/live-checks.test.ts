@@ -50,7 +50,10 @@ const runLive = ({ env }: Sandbox, settings: Settings = {}) =>
 
 describe('the live checks', () => {
   it('all hold on the sandbox, only read the shop, and leave the dataset as it was', async () => {
-    const sandbox = await start({ shopify: { emailAccess: false, latencyMs: 100, customersByWholeDay: true } });
+    const sandbox = await start({
+      shopify: { emailAccess: false, latencyMs: 100, customersByWholeDay: true },
+      bigquery: { streamingBufferMs: 1_800_000 },
+    });
     // A new table is unknown to streaming at first.
     sandbox.bigquery.faults.add({ when: isInsert, run: { status: 404 } });
     const { webhooks } = sandbox.shopify;
