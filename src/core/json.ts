@@ -4,8 +4,10 @@ export type JsonObject = Record<string, unknown>;
 
 // Any number that a double might write differently: long, tiny, with an exponent or trailing zero, or minus zero.
 const FRAGILE_NUMBER = /[:,[]\s*(?:-0|-?(?:[\d.]{16}|\d+\.\d*0\b|0\.0{6}|[\d.]+[eE]))/;
+/** An id as the value of a key. A quote that follows a letter can only end a string, so this never matches inside one. */
+const LONG_INTEGER = /(\w":\s*)([1-9]\d{15,})(?=\s*[,}])/g;
 /** Tells an exact number from any text that a shopper could type. */
-const NUMBER_TAG = `exact${Math.random().toString(36).slice(2)}:`;
+const NUMBER_TAG = `exact${Math.random().toString(36).slice(2)}_`;
 const TAGGED_NUMBER = new RegExp(`"${NUMBER_TAG}([^"]+)"`, 'g');
 
 /** A number that keeps its digits. `stringifyExactly` writes them as they are. */
@@ -20,9 +22,17 @@ export function stringifyExactly(value: unknown): string {
   return JSON.stringify(value ?? null).replace(TAGGED_NUMBER, '$1');
 }
 
-/** Parses without rounding. The native parser is several times faster, and serves where it is exact. */
+function withExactNumbers(value: unknown): unknown {
+  if (typeof value === 'string' && value.startsWith(NUMBER_TAG)) return new ExactNumber(value.slice(NUMBER_TAG.length));
+  if (typeof value === 'object' && value !== null)
+    for (const key in value) (value as JsonObject)[key] = withExactNumbers((value as JsonObject)[key]);
+  return value;
+}
+
+/** Parses without rounding. The native parser is several times faster, and serves once long ids are in quotes. */
 export function parseExactly(text: string): unknown {
-  if (!FRAGILE_NUMBER.test(text)) return JSON.parse(text);
+  const quoted = text.replace(LONG_INTEGER, `$1"${NUMBER_TAG}$2"`);
+  if (!FRAGILE_NUMBER.test(quoted)) return quoted === text ? JSON.parse(text) : withExactNumbers(JSON.parse(quoted));
   return lossless.parse(text, null, {
     parseNumber: (digits) => new ExactNumber(digits),
     onDuplicateKey: ({ newValue }) => newValue,

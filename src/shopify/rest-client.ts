@@ -1,6 +1,6 @@
 import LinkHeader from 'http-link-header';
 import { z } from 'zod';
-import { tryParse, valueAt } from '../core/json.js';
+import { parseExactly, tryParse, valueAt } from '../core/json.js';
 import { type Call, MAX_PAGE_SIZE } from '../core/reader.js';
 import { Bucket, type BucketReading } from './bucket.js';
 import { expect, malformedError, statusError } from './errors.js';
@@ -45,14 +45,10 @@ export class RestClient {
     return this.session.call(path, { searchParams }, { bucket: this.bucket, cost: 1, read: readBucket }, call);
   }
 
-  /**
-   * What a successful reply holds under a key. It is good for keys, ids and times only, since other numbers may be
-   * rounded. An exact parse would take several times as long.
-   */
+  /** What a successful reply holds under a key. */
   valueIn<Value>(reply: Reply, key: string, shape: z.ZodType<Value>): Value {
     if (reply.status !== 200) throw statusError(reply, this.session.secrets);
-    // In quotes, an id is not rounded.
-    const parsed = tryParse(reply.body.toString().replace(/("(?:subject_)?id")\s*:\s*(\d+)(?=\s*[,}])/g, '$1:"$2"'));
+    const parsed = tryParse(reply.body.toString(), parseExactly);
     if (parsed === undefined) throw malformedError('it is not whole JSON');
     return expect(shape, valueAt(parsed, [key]), key);
   }

@@ -1,10 +1,9 @@
 import { z } from 'zod';
-import { isObject, type JsonObject, parseExactly, stringifyExactly } from '../core/json.js';
+import { isObject, type JsonObject, stringifyExactly } from '../core/json.js';
 import { idOf, versionOf } from '../objects/model/cells.js';
 import type { ObjectDefinition } from '../objects/model/definition.js';
 import { restFields, restParts } from '../objects/model/selection.js';
 import { malformedError, refusalOf, statusError } from './errors.js';
-import type { Reply } from './http.js';
 import { type Call, MAX_PAGE_SIZE, type PageRequest, type RawPage, type Reader } from '../core/reader.js';
 import { type Query, readBucket, type RestClient } from './rest-client.js';
 import { clockOf } from './session.js';
@@ -27,16 +26,12 @@ function filterOf(selection: PageRequest['selection'], parameters?: Query): Quer
 }
 
 /** REST gives a customer or an address whole or not at all. This leaves of such objects only the keys that are read. */
-function withOnlyParts({ body }: Reply, key: string, parts: Map<string, string[]>): Buffer {
-  if (parts.size === 0) return body;
-  const page = parseExactly(body.toString()) as JsonObject;
-  for (const record of page[key] as JsonObject[]) {
-    for (const [name, kept] of parts) {
-      const whole = record[name];
-      if (isObject(whole)) record[name] = Object.fromEntries(kept.map((part) => [part, whole[part]]));
-    }
+function withOnlyParts(record: JsonObject, parts: Map<string, string[]>): JsonObject {
+  for (const [name, kept] of parts) {
+    const whole = record[name];
+    if (isObject(whole)) record[name] = Object.fromEntries(kept.map((part) => [part, whole[part]]));
   }
-  return Buffer.from(stringifyExactly(page));
+  return record;
 }
 
 export function createRestReader(client: RestClient, definition: ObjectDefinition): Reader {
@@ -61,9 +56,10 @@ export function createRestReader(client: RestClient, definition: ObjectDefinitio
     const { items: records, next } = client.pageIn(reply, name);
     const withheld = [...new Set([...unasked, ...absentColumns(records, definition, 'rest', visibility)])];
     const certain = unasked.length > 0 ? withheld : surelyWithheld(withheld, definition);
+    const parts = restParts(definition, visibility);
     return {
       api: 'rest',
-      body: withOnlyParts(reply, name, restParts(definition, visibility)),
+      body: Buffer.from(stringifyExactly({ [name]: records.map((record) => withOnlyParts(record, parts)) })),
       versions: records.map((record) => versionOf(record, definition, 'rest')),
       nowMs: clockOf(reply),
       next,
