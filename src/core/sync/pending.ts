@@ -31,10 +31,10 @@ export function rejectedIds(pending: Pending[]): string[] {
 
 /** The list after run `runNumber` sent the records `tried` together, and `rejected` among them were refused. */
 export function withRejection(pending: Pending[], tried: string[], rejected: string[], runNumber: number): Pending[] {
-  const known = pending.map((entry) =>
-    [...tried, ...rejected].includes(entry.id) ? { ...entry, rejected: rejected.includes(entry.id) } : entry,
-  );
-  const added = [...new Set(rejected)].map((id) => ({ id, rejected: true, afterRun: runNumber }));
+  const refused = new Set(rejected);
+  const sent = new Set([...tried, ...rejected]);
+  const known = pending.map((entry) => (sent.has(entry.id) ? { ...entry, rejected: refused.has(entry.id) } : entry));
+  const added = [...refused].map((id) => ({ id, rejected: true, afterRun: runNumber }));
   return [...known, ...withoutIds(added, idsOf(known))];
 }
 
