@@ -1,17 +1,16 @@
 import assert from 'node:assert/strict';
-import { lineItems, startShopify } from '../sandbox/index.js';
+import { lineItems } from '../sandbox/index.js';
 import { readExtraFields } from '../src/config/extra-fields.js';
 import { fragmentsFile, readRows } from './support/books.js';
-import { afterTest } from './support/cleanup.js';
 import { failureOf, startRig, TEN_COLUMNS } from './support/rig.js';
+import { startUnlimitedShop } from './support/shop.js';
 
 const MINE = 'fragment Mine on Order { poNumber  wrap: metafield(namespace: "custom", key: "wrap") { value } }';
 const metafields = (count: number) =>
   Array.from({ length: count }, (_, index) => ({ namespace: 'custom', key: `k${index}`, value: 'v' }));
 
 async function startShop(fragments: string | Buffer) {
-  const shopify = await startShopify({ plan: 'unlimited' });
-  afterTest(shopify.stop);
+  const shopify = await startUnlimitedShop();
   const SYNC_EXTRA_FIELDS = fragmentsFile(fragments);
   const extraOf = async (object: Parameters<typeof readRows>[1], id: string, settings = {}) =>
     (await readRows(shopify, object, [id], { SYNC_EXTRA_FIELDS, ...settings }))[0]!.extra as string | null;

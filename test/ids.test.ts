@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { lineItems, startShopify } from '../sandbox/index.js';
+import { lineItems } from '../sandbox/index.js';
 import { loadConfig } from '../src/config/index.js';
 import { command, render } from '../src/core/message.js';
 import { fitsInt64 } from '../src/objects/model/ids.js';
@@ -7,21 +7,15 @@ import { OBJECTS } from '../src/objects/index.js';
 import { sameContent } from '../src/objects/verify/same-content.js';
 import { createShopify } from '../src/shopify/index.js';
 import { readRows } from './support/books.js';
-import { afterTest } from './support/cleanup.js';
 import { failureOf, startRig } from './support/rig.js';
+import { startUnlimitedShop } from './support/shop.js';
 
 const TOO_LARGE = '9223372036854775808';
 const WITH_LETTERS = '01J9ZK7';
 
-async function startShop() {
-  const shopify = await startShopify({ plan: 'unlimited' });
-  afterTest(shopify.stop);
-  return shopify;
-}
-
 describe('Ids', () => {
   it('have 19 digits and no order in the sandbox, and come as text from version 2027-04', async () => {
-    const shopify = await startShop();
+    const shopify = await startUnlimitedShop();
     shopify.orders.seed(1000, () => Date.now());
     const ids = shopify.orders.ids();
     assert.equal(ids.filter((id) => id.length === 19 && fitsInt64(id)).length, 1000);
@@ -74,7 +68,7 @@ describe('Ids', () => {
   });
 
   it('are stored unchanged inside a record, whatever they are made of', async () => {
-    const shopify = await startShop();
+    const shopify = await startUnlimitedShop();
     const ids = [WITH_LETTERS, '007', TOO_LARGE];
     const line_items = lineItems(3, (index) => ({ id: ids[index], product_id: ids[index], variant_id: ids[index] }));
     const order = shopify.orders.create({ line_items });
@@ -120,7 +114,7 @@ describe('Ids', () => {
     });
 
     it(`that do not fit INT64 do not stop the other deletions, through ${api}`, async () => {
-      const shopify = await startShop();
+      const shopify = await startUnlimitedShop();
       for (const id of [WITH_LETTERS, '5', TOO_LARGE]) shopify.orders.remove(shopify.orders.create({ id }));
       const settings = { BIGQUERY_PROJECT: 'unused', SHOPIFY_API: api, SHOPIFY_API_VERSION: '2027-04' };
       const client = createShopify(loadConfig({ ...shopify.env, ...settings }).shopify);

@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
 import { gzipSync } from 'node:zlib';
-import { type BigQueryOptions, lineItems, type ShopifyOptions, startBigQuery, startShopify } from '../sandbox/index.js';
+import { type BigQueryOptions, lineItems, type ShopifyOptions, startBigQuery } from '../sandbox/index.js';
 import { afterTest } from './support/cleanup.js';
 import { until } from './support/processes.js';
+import { startUnlimitedShop } from './support/shop.js';
 
 const ORDERS = '{ orders { edges { node { id lineItems { edges { node { id } } } } } } }';
 
 async function startShop(options?: ShopifyOptions) {
-  const shopify = await startShopify({ plan: 'unlimited', ...options });
-  afterTest(shopify.stop);
+  const shopify = await startUnlimitedShop(options);
   async function ask(query: string, variables: object) {
     const reply = await fetch(`${shopify.url}/admin/api/2026-10/graphql.json`, {
       method: 'POST',

@@ -1,13 +1,13 @@
 import assert from 'node:assert/strict';
 import { LosslessNumber, parse } from 'lossless-json';
-import { lineItems, startShopify } from '../sandbox/index.js';
+import { lineItems } from '../sandbox/index.js';
 import { columnTypes } from '../src/objects/model/definition.js';
 import { OBJECTS } from '../src/objects/index.js';
 import { mapPage } from '../src/objects/model/rows.js';
 import { sameContent } from '../src/objects/verify/same-content.js';
 import { readRows } from './support/books.js';
-import { afterTest } from './support/cleanup.js';
 import { failureOf, startRig } from './support/rig.js';
+import { startUnlimitedShop } from './support/shop.js';
 
 const ORDER = {
   id: 1,
@@ -24,12 +24,6 @@ const source = {
   skipped: [],
 };
 const rowOf = (fields: object) => mapPage(JSON.stringify({ orders: [{ ...ORDER, ...fields }] }), source)[0]!.row;
-
-async function startShop() {
-  const shopify = await startShopify({ plan: 'unlimited' });
-  afterTest(shopify.stop);
-  return shopify;
-}
 
 describe('The values of a row', () => {
   it('reach BigQuery exactly: ids past 2^53, money, and whatever a shopper typed', async () => {
@@ -76,7 +70,7 @@ describe('The values of a row', () => {
   });
 
   it('say that an order which is cancelled or refunded before it ships has not shipped, on both APIs', async () => {
-    const shopify = await startShop();
+    const shopify = await startUnlimitedShop();
     const ends = [{ cancelled_at: '2026-11-01T00:00:00Z' }, { cancelled_at: null, financial_status: 'refunded' }];
     const ids = ends.map((end) => shopify.orders.create({ ...end, fulfillment_status: null }));
     for (const SHOPIFY_API of ['rest', 'graphql']) {
@@ -89,7 +83,7 @@ describe('The values of a row', () => {
   });
 
   it('are the same to verify where only GraphQL has a word for the fulfilment status', async () => {
-    const shopify = await startShop();
+    const shopify = await startUnlimitedShop();
     const id = shopify.orders.create({ cancelled_at: null, financial_status: 'paid' });
     const read = async (SHOPIFY_API: string, fulfillment_status: string | null, graphql_status?: string) => {
       shopify.orders.edit(id, { fulfillment_status, graphql_status }, { at: Date.parse(ORDER.updated_at) });
@@ -111,7 +105,7 @@ describe('The values of a row', () => {
   });
 
   it("hold all of a variant's barcodes, in the versions that have them", async () => {
-    const shopify = await startShop();
+    const shopify = await startUnlimitedShop();
     const barcodes = Array.from({ length: 20 }, (_, index) => ({ type: index ? null : 'EAN', value: `B${index}` }));
     const id = shopify.products.create({ variants: [{ barcodes }, {}] });
     const read = async (SHOPIFY_API_VERSION: string) => {
